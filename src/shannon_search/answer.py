@@ -1,0 +1,109 @@
+"""`Answer`, `Source` and `Citation`: the vocabulary that every other module speaks."""
+
+from __future__ import annotations
+
+from typing import Annotated, Literal
+
+from pydantic import BaseModel, ConfigDict, PlainSerializer
+
+SearchStatus = Literal["off", "found", "no_sources"]
+Verdict = Literal["supported", "not_found", "unchecked"]
+
+
+def well_formed(text: str) -> str:
+    """Replace lone surrogates, which a JSON reply can spell but UTF-8 cannot hold."""
+    return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+
+
+_Text = Annotated[str, PlainSerializer(well_formed, when_used="json")]
+
+
+class _Frozen(BaseModel):
+    model_config = ConfigDict(frozen=True)
+
+
+class Source(_Frozen):
+    """A search result that the model was given, cited or not."""
+
+    number: int
+    """The `n` of the marker `[n]`. It is the API's `index`, a key on which LangChain merges list items."""
+    title: _Text
+    """The page's title; empty if the API sent none."""
+    url: _Text
+    """The page's address, as sent."""
+    cited: bool = False
+    """Whether some citation names this source."""
+
+
+class Citation(_Frozen):
+    """One place in the text that names one source. The marker `[1, 2]` gives two."""
+
+    number: int
+    """The number of the source."""
+    url: _Text
+    """The source's address."""
+    title: _Text
+    """The source's title."""
+    start_index: int
+    """Where the marker starts: it is `text[start_index:end_index]`."""
+    end_index: int
+    """Where the marker ends."""
+    claim: _Text
+    """The sentence, list item or table row that holds or is closed by the marker, without markers."""
+    claim_start: int
+    """Where the claim starts: `text[claim_start:claim_end]` is the claim with its markers."""
+    claim_end: int
+    """Where the claim ends."""
+    verdict: Verdict | None = None
+    """Whether the cited page backs the claim; None until a `Verifier` has checked it."""
+    quote: _Text | None = None
+    """The page's own words that back the claim."""
+
+
+class Usage(_Frozen):
+    """The tokens that a request was billed. Search results count as input."""
+
+    input_tokens: int = 0
+    """Tokens of the messages and the search results."""
+    output_tokens: int = 0
+    """Tokens that the model wrote."""
+    total_tokens: int = 0
+    """Both together."""
+
+
+class ToolCall(_Frozen):
+    """The model's request to call one of the caller's functions."""
+
+    id: _Text
+    """What the function's result must refer to."""
+    name: _Text
+    """The function's name."""
+    arguments: _Text
+    """JSON text, unless the model failed to write JSON."""
+
+
+class Answer(_Frozen):
+    """A whole reply, with its sources and citations."""
+
+    text: _Text
+    """The answer exactly as sent, markers included."""
+    sources: list[Source] = []
+    """Every result that the model was given."""
+    citations: list[Citation] = []
+    """One for each marker and source number, in text order."""
+    unresolved_numbers: list[int] = []
+    """Numbers in markers that name no source, in a reply that was to be searched."""
+    search_status: SearchStatus = "off"
+    """`"no_sources"` means that a search was asked for and the text was written without results."""
+    model: str | None = None
+    """The model that answered."""
+    usage: Usage | None = None
+    """The tokens billed, if the API reported them."""
+    reasoning: _Text | None = None
+    """The model's reasoning, which is never part of `text`."""
+    tool_calls: list[ToolCall] = []
+    """The functions that the model wants called."""
+    finish_reason: str | None = None
+    """Why the model stopped: `"stop"`, `"length"`, `"tool_calls"` or another value of the API."""
+    cached: bool = False
+    """Whether this answer was paid for by another request, so that it cost no search and no tokens."""

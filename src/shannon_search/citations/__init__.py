@@ -1,0 +1,1 @@
+"""Text, sources and annotations in; citations and their claims out."""

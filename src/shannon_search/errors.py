@@ -1,0 +1,65 @@
+"""The project's own errors and its warning. HTTP failures are the `openai` SDK's exceptions.
+
+```text
+openai.OpenAIError
+└── ShannonError
+    ├── NoSourcesError
+    ├── IncompleteReplyError
+    ├── MalformedReplyError
+    └── SearchLimitError
+UserWarning
+└── NoSourcesWarning
+```
+"""
+
+from __future__ import annotations
+
+from datetime import datetime
+from typing import Any
+
+from openai import OpenAIError
+
+from shannon_search.answer import Answer
+
+
+class ShannonError(OpenAIError):
+    """The base of this project's errors. Raised itself when the shared store cannot be reached."""
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        # The default calls `cls(*args)`, which lacks what the subclasses' constructors need.
+        return Exception.__new__, (type(self), *self.args), self.__dict__
+
+
+class NoSourcesError(ShannonError):
+    """A search was asked for and no sources came, under `on_no_sources="raise"`."""
+
+    def __init__(self, message: str, answer: Answer) -> None:
+        super().__init__(message)
+        self.answer = answer
+        """What the model wrote all the same."""
+
+
+class IncompleteReplyError(ShannonError):
+    """The reply broke off before its end."""
+
+    def __init__(self, message: str, text: str = "") -> None:
+        super().__init__(message)
+        self.text = text
+        """The text that had arrived."""
+
+
+class MalformedReplyError(ShannonError):
+    """The server reported success, but what it sent is not an answer."""
+
+
+class SearchLimitError(ShannonError):
+    """`max_searches_per_day` is reached. No request was sent."""
+
+    def __init__(self, message: str, resets_at: datetime) -> None:
+        super().__init__(message)
+        self.resets_at = resets_at
+        """The next 00:00 UTC."""
+
+
+class NoSourcesWarning(UserWarning):
+    """A search was asked for and no sources came, under `on_no_sources="warn"`."""
