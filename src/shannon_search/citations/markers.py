@@ -1,0 +1,96 @@
+"""Finding markers such as `[1]`, `[1, 3]` and `[1-3]` in prose."""
+
+import re
+from collections.abc import Collection, Iterable, Iterator
+from typing import NamedTuple
+
+from shannon_search.citations.markdown import Layout
+from shannon_search.citations.sentences import Span
+
+MAX_NUMBER = 999
+"""A larger number that names no source is a year or an amount, not a marker."""
+MAX_RANGE = 50
+"""A wider range is a page range or a scale, unless there are that many sources."""
+
+_RANGE = r"(\d{1,6})(?: ?[-‐‑–—~] ?(\d{1,6}))?"
+_SEPARATOR = r"(?:,? and | ?[,;，、،؛&] ?)"
+_NUMBERS = re.compile(_RANGE)
+MARKER = re.compile(rf"(?:\\?\[\^?|[【［]) ?{_RANGE}(?:{_SEPARATOR}{_RANGE})*+ ?(?:\^?\\?\]|[】］])")
+_ONLY_MARKERS = re.compile(rf"!?(?:{MARKER.pattern})+")
+_BARE_URL = re.compile(r"https?://(?:[!#-'+-;=?-Z_a-z~]|\[\w*\](?=[=&/]))+(?<![.,;:!?'])")
+_HTML_TAG = re.compile(r"<(/?)(a|code|kbd|pre|samp)(?:\s[^<>]*)?>", re.IGNORECASE)
+
+OPAQUE = "Z"
+"""Stands for each character of code or a link: to the sentence splitter, one long name."""
+
+
+class Marker(NamedTuple):
+    """A marker's place in the text, and the numbers in it."""
+
+    start: int
+    end: int
+    numbers: tuple[int, ...]
+
+
+def masked(text: str, spans: Iterable[Span], filler: str) -> str:
+    """Overwrite `spans`, which are sorted and may overlap, keeping every offset."""
+    parts, done = [], 0
+    for start, end in spans:
+        if end > done:
+            start = max(start, done)
+            parts += text[done:start], filler * (end - start)
+            done = end
+    return "".join(parts) + text[done:]
+
+
+def literal_spans(text: str, layout: Layout) -> list[Span]:
+    """Return the code and links, in which brackets are never markers."""
+    # A closing line "[1]: https://..." makes Markdown read each "[1]" as a link. It is still a marker.
+    links = [
+        (start, end) for start, end, _, _ in layout.links if not _ONLY_MARKERS.fullmatch(text, start, end)
+    ]
+    spans = sorted(layout.code + links)
+    if "<" in text or "://" in text:
+        rest = masked(text, spans, " ")
+        spans += _html_elements(rest)
+        spans += (url.span() for url in _BARE_URL.finditer(rest))
+        spans.sort()
+    return spans
+
+
+def _html_elements(text: str) -> Iterator[Span]:
+    opened: dict[str, int] = {}
+    for tag in _HTML_TAG.finditer(text):
+        name = tag[2].lower()
+        if not tag[1]:
+            opened[name] = tag.start()
+        elif name in opened:
+            yield opened.pop(name), tag.end()
+
+
+def find_markers(prose: str, layout: Layout, known: Collection[int]) -> list[Marker]:
+    """Find the markers in `prose`, the text with its literal spans masked. `known` are the source numbers."""
+    markers = []
+    for block in layout.blocks:
+        for start, end in block.lines:
+            for found in MARKER.finditer(prose, start, end):
+                defines_footnote = (
+                    found.start() == start and found[0][1] == "^" and prose.startswith(":", found.end())
+                )
+                if not defines_footnote and (numbers := _numbers_in(found[0], known)):
+                    markers.append(Marker(found.start(), found.end(), numbers))
+    return markers
+
+
+def _numbers_in(marker: str, known: Collection[int]) -> tuple[int, ...]:
+    """Return the numbers that `marker` names; none if one of them shows that it is no marker."""
+    numbers: dict[int, None] = {}
+    for first, last in _NUMBERS.findall(marker):
+        low, high = int(first), int(last or first)
+        if not 0 <= high - low < max(MAX_RANGE, len(known)):
+            return ()
+        for number in range(low, high + 1):
+            if number not in known and not 1 <= number <= MAX_NUMBER:
+                return ()
+            numbers[number] = None
+    return tuple(numbers)
