@@ -1,0 +1,88 @@
+"""`/chat/completions`."""
+
+from typing import Any
+
+from shannon_search.citations.annotations import Annotation
+from shannon_search.wire.reply import Reply, arguments_json, string
+from shannon_search.wire.request import Json, text_of
+
+PATH = "/chat/completions"
+
+
+def headers(api_key: str) -> dict[str, str]:
+    """Return the headers that this endpoint needs."""
+    return {"Authorization": f"Bearer {api_key}"}
+
+
+def translate(body: Json) -> Json:
+    """Return `body`, which already has this endpoint's shape."""
+    return body
+
+
+def read_whole(reply: Reply, body: Json) -> None:
+    """Read a plain reply."""
+    if not body.get("choices"):
+        raise ValueError("it has no choices")
+    choice = body["choices"][0]
+    if not choice["message"]:
+        raise ValueError("its message is empty")
+    calls = choice["message"].get("tool_calls") or ()
+    delta = {
+        **choice["message"],
+        "tool_calls": [{**call, "index": index} for index, call in enumerate(calls)],
+    }
+    read_event(reply, {**body, "choices": [{**choice, "delta": delta}]})
+
+
+def read_event(reply: Reply, event: Json) -> None:
+    """Read one chunk of a stream."""
+    if choices := event.get("choices"):
+        choice = choices[0]
+        if delta := choice.get("delta"):
+            if reasoning := delta.get("reasoning_content"):
+                reply.add_reasoning(string(reasoning))
+            if text := delta.get("content"):
+                if type(text) is not str:
+                    text = text_of(text) if isinstance(text, list) else string(text)
+                if text:
+                    reply.add_text(text)
+            for call in delta.get("tool_calls") or ():
+                _read_tool_call(reply, call)
+            if annotations := delta.get("annotations"):
+                _read_annotations(reply, annotations)
+        if finish_reason := choice.get("finish_reason"):
+            reply.finish_reason = reply.finish_reason or string(finish_reason)
+    if sources := event.get("sources"):
+        reply.add_sources(sources)
+    if usage := event.get("usage"):
+        reply.add_usage(
+            input_tokens=usage.get("prompt_tokens"),
+            output_tokens=usage.get("completion_tokens"),
+            total_tokens=usage.get("total_tokens"),
+        )
+    if not reply.model:
+        reply.model = string(event.get("model")) or None
+
+
+def _read_tool_call(reply: Reply, call: Json) -> None:
+    function = call.get("function") or {}
+    arguments = function.get("arguments")
+    key = call.get("index")
+    if key is None:
+        key = call.get("id") or next(reversed(reply.tool_calls), None)
+    reply.add_tool_call(
+        key,
+        string(call.get("id")) or None,
+        string(function.get("name")) or None,
+        arguments_json(arguments) if isinstance(arguments, dict) else string(arguments),
+    )
+
+
+def _read_annotations(reply: Reply, annotations: Any) -> None:
+    for annotation in annotations:
+        match annotation:
+            case {"type": "url_citation", "url_citation": {"url": str(url)} as found} if url:
+                start, end = found.get("start_index"), found.get("end_index")
+                if not isinstance(start, int) or not isinstance(end, int):
+                    start = end = 0
+                reply.annotations[Annotation(url, str(found.get("title") or ""), start, end)] = None

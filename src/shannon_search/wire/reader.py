@@ -1,0 +1,181 @@
+"""From a reply's bytes to deltas and an `Answer`, or to the error that says why there is none."""
+
+import json
+import re
+from collections.abc import Callable
+from typing import Any, Protocol
+
+from shannon_search.answer import Answer
+from shannon_search.errors import IncompleteReplyError, MalformedReplyError
+from shannon_search.wire import chat_completions, messages
+from shannon_search.wire.events import EventDecoder
+from shannon_search.wire.reply import Delta, Reply, build_answer
+from shannon_search.wire.request import Json
+
+MAX_REPLY_BYTES = 64 * 2**20
+
+_LIKE_A_STREAM = re.compile(rb"(?:\xef\xbb\xbf)?\s*(?:data|event|id|retry)?:")
+
+
+class Endpoint(Protocol):
+    """What each endpoint's module provides."""
+
+    PATH: str
+
+    def headers(self, api_key: str) -> dict[str, str]:
+        """Return the headers that the endpoint needs."""
+
+    def translate(self, body: Json) -> Json:
+        """Return a request in the endpoint's shape."""
+
+    def read_whole(self, reply: Reply, body: Json) -> None:
+        """Read a plain reply."""
+
+    def read_event(self, reply: Reply, event: Json) -> None:
+        """Read one event of a stream."""
+
+
+ENDPOINTS: dict[str, Endpoint] = {"chat_completions": chat_completions, "messages": messages}
+
+
+def error_text(body: Any) -> str:
+    """Return one readable line for an error body of any shape."""
+    while isinstance(body, dict) and (
+        inner := body.get("error") or body.get("message") or body.get("detail")
+    ):
+        body = inner
+    text = body.decode(errors="replace") if isinstance(body, bytes) else str(body)
+    line = " ".join(text[:2000].split())
+    return "".join(filter(str.isprintable, line[:300])) + ("…" if len(line) > 300 else "")
+
+
+class ReplyReader:
+    """Reads one reply with status 200."""
+
+    def __init__(
+        self, endpoint: Endpoint, *, stream: bool, searched: bool, redact: Callable[[bytes], bytes]
+    ) -> None:
+        self._endpoint = endpoint
+        self._searched = searched
+        self._redact = redact
+        self._events = EventDecoder() if stream else None
+        self._reply = Reply()
+        self._size = 0
+        self._body: list[bytes] | None = []  # kept until an event shows that this is a stream
+        self._failure: Exception | None = None
+
+    @property
+    def done(self) -> bool:
+        """Whether further bytes would change nothing."""
+        return self._reply.ended or self._failure is not None
+
+    @property
+    def may_lack_sources(self) -> bool:
+        """Whether the stream stopped, unannounced, where a chunk with `sources` could still have come."""
+        return self._searched and not self._reply.ended and not self._reply.sources
+
+    @property
+    def has_everything(self) -> bool:
+        """Whether the finish reason has arrived, and the sources if we asked for them."""
+        return bool(self._reply.finish_reason) and not self.may_lack_sources
+
+    def feed(self, chunk: bytes) -> list[Delta]:
+        """Return the deltas that `chunk` completes. A failure waits for `finish`, so that none is lost."""
+        self._size += len(chunk)
+        if self._size > MAX_REPLY_BYTES:
+            raise MalformedReplyError(f"The reply is past the limit of {MAX_REPLY_BYTES >> 20} MiB.")
+        if self._body is not None:
+            self._body.append(chunk)
+        if self._events:
+            try:
+                for name, data in self._events.feed(chunk):
+                    self._read_event(name, data)
+                    if self._reply.ended:
+                        break
+            except (IncompleteReplyError, MalformedReplyError) as failure:
+                self._failure = failure
+        return self._take_deltas()
+
+    def connection_lost(self, cause: Exception) -> None:
+        """Note a dropped connection, which is a failure unless all that we asked for has arrived."""
+        if not self.has_everything:
+            self._failure = self._incomplete(f"the connection was lost ({type(cause).__name__})")
+
+    def finish(self) -> tuple[list[Delta], Answer]:
+        """Return the last deltas and the answer, once the bytes have ended."""
+        if self._failure:
+            raise self._failure
+        reply = self._reply
+        whole = b"".join(self._body or ())
+        # A gateway may answer a request for a stream in one piece; it has been paid for all the same.
+        if self._events is None or (self._body is not None and not _LIKE_A_STREAM.match(whole)):
+            self._read_whole(whole)
+        else:
+            if not reply.ended and (last := self._events.unfinished()):
+                self._read_event(*last, cut_short=True)
+            if not reply.finish_reason:
+                raise self._incomplete("the stream ended before its finish reason")
+        if reply.finish_reason == "error":
+            raise self._incomplete('its finish reason is "error"')
+        reply.end_text()
+        return self._take_deltas(), build_answer(reply, searched=self._searched)
+
+    def _take_deltas(self) -> list[Delta]:
+        deltas, self._reply.deltas = self._reply.deltas, []
+        return deltas
+
+    def _read_whole(self, data: bytes) -> None:
+        if not data.strip():
+            raise MalformedReplyError("The reply has status 200, but its body is empty.")
+        try:
+            body = json.loads(data)
+        except (ValueError, RecursionError):
+            kind = "HTML, not JSON" if data.lstrip().startswith(b"<") else "not JSON"
+            raise MalformedReplyError(
+                f"The reply has status 200, but is {kind}: {self._excerpt(data)}"
+            ) from None
+        if isinstance(body, dict) and body.get("error"):
+            raise MalformedReplyError(f"The reply has status 200, but holds an error: {self._excerpt(data)}")
+        self._read(self._endpoint.read_whole, body, data)
+        self._reply.ended = True
+
+    def _read_event(self, name: bytes, data: bytes, *, cut_short: bool = False) -> None:
+        self._body = None
+        try:
+            event = json.loads(data.decode())
+        except (ValueError, RecursionError):
+            if data.strip() == b"[DONE]":
+                self._reply.ended = True
+                return
+            if cut_short:
+                raise self._incomplete("the stream ended in the middle of an event") from None
+            if name != b"error":
+                if name == b"ping" or not data.strip():
+                    return
+                raise MalformedReplyError(
+                    f"An event of the stream is not JSON: {self._excerpt(data)}"
+                ) from None
+            event = None
+        if name == b"error" or (type(event) is dict and (event.get("error") or event.get("type") == "error")):
+            raise self._incomplete(f"the server sent an error: {self._excerpt(data)}")
+        self._read(self._endpoint.read_event, event, data)
+
+    def _read(self, read: Callable[[Reply, Json], None], body: Any, data: bytes) -> None:
+        try:
+            read(self._reply, body)
+        except (AttributeError, LookupError, TypeError, ValueError) as error:
+            why = f" ({error})" if type(error) is ValueError else ""
+            raise MalformedReplyError(
+                f"The reply has the wrong JSON shape{why}: {self._excerpt(data)}"
+            ) from None
+
+    def _excerpt(self, data: bytes) -> str:
+        data = self._redact(data)
+        try:
+            body = json.loads(data)
+        except (ValueError, RecursionError):
+            return error_text(data)
+        return error_text(body if isinstance(body, dict) and "error" in body else data)
+
+    def _incomplete(self, cause: str) -> IncompleteReplyError:
+        return IncompleteReplyError(f"The reply is incomplete: {cause}", "".join(self._reply.text))

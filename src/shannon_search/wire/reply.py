@@ -1,0 +1,163 @@
+"""What both endpoints' parsers fill in, and the one function that makes an `Answer` of it."""
+
+import json
+import logging
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from shannon_search.answer import Answer, Source, ToolCall, Usage
+from shannon_search.citations.annotations import Annotation
+from shannon_search.citations.resolve import Cited, cite
+
+logger = logging.getLogger(__name__)
+
+
+class ReasoningDelta(NamedTuple):
+    """More of the model's reasoning."""
+
+    text: str
+
+
+class ToolCallDelta(NamedTuple):
+    """More of a tool call. Only a call's first delta has its `id` and `name`."""
+
+    position: int
+    id: str | None
+    name: str | None
+    arguments: str
+
+
+Delta = str | ReasoningDelta | ToolCallDelta
+"""A piece of a streamed reply. Text, by far the most frequent, is a bare string."""
+
+
+def string(value: object) -> str:
+    """Return a field that must be a string or null."""
+    if value is not None and not isinstance(value, str):
+        raise TypeError(f"expected a string, got {type(value).__name__}")
+    return value or ""
+
+
+@dataclass
+class Reply:
+    """A reply as far as it has been read. Whatever the server repeats is counted once."""
+
+    model: str | None = None
+    finish_reason: str | None = None
+    ended: bool = False
+    """Whether the server has said that nothing follows."""
+    text: list[str] = field(default_factory=list)
+    reasoning: list[str] = field(default_factory=list)
+    tool_calls: dict[object, list[ToolCallDelta]] = field(default_factory=dict)
+    sources: dict[int, Source] = field(default_factory=dict)
+    annotations: dict[Annotation, None] = field(default_factory=dict)
+    usage: dict[str, int] = field(default_factory=dict)
+    deltas: list[Delta] = field(default_factory=list)
+    """What has been read and not yet handed on."""
+    _half_character: str = ""
+
+    def add_text(self, text: str) -> None:
+        """Append to the answer's text."""
+        # A server that counts in UTF-16 can cut a character in two.
+        if self._half_character:
+            text = (
+                (self._half_character + text)
+                .encode("utf-16", "surrogatepass")
+                .decode("utf-16", "surrogatepass")
+            )
+            self._half_character = ""
+        if "\ud800" <= text[-1] <= "\udbff":
+            text, self._half_character = text[:-1], text[-1]
+        if text:
+            self.text.append(text)
+            self.deltas.append(text)
+
+    def end_text(self) -> None:
+        """Hand on the half of a character whose other half never came."""
+        if self._half_character:
+            self.text.append(self._half_character)
+            self.deltas.append(self._half_character)
+
+    def add_reasoning(self, text: str) -> None:
+        """Append to the reasoning."""
+        self.reasoning.append(text)
+        self.deltas.append(ReasoningDelta(text))
+
+    def add_tool_call(self, key: object, call_id: str | None, name: str | None, arguments: str) -> None:
+        """Start the tool call that the server knows by `key`, or append to its arguments."""
+        if parts := self.tool_calls.get(key):
+            delta = ToolCallDelta(
+                parts[0].position, None, None if any(p.name for p in parts) else name, arguments
+            )
+            parts.append(delta)
+        else:
+            position = len(self.tool_calls)
+            delta = ToolCallDelta(position, call_id or f"call_{position}", name, arguments)
+            self.tool_calls[key] = [delta]
+        self.deltas.append(delta)
+
+    def add_sources(self, entries: Any) -> None:
+        """Take in a `sources` list."""
+        if not isinstance(entries, list):
+            raise TypeError("`sources` is not a list")
+        for entry in entries:
+            try:
+                source = Source(number=entry["index"], title=str(entry.get("title") or ""), url=entry["url"])
+            except (KeyError, TypeError, ValueError):
+                logger.warning(
+                    "Skipped an entry of `sources` that has no usable index and URL: %.200r", entry
+                )
+            else:
+                self.sources.setdefault(source.number, source)
+
+    def add_usage(self, **counts: object) -> None:
+        """Take in token counts, which are running totals when they come more than once."""
+        self.usage.update((name, count) for name, count in counts.items() if isinstance(count, int) and count)
+
+
+def build_answer(reply: Reply, *, searched: bool) -> Answer:
+    """Build the `Answer`. Plain and streamed replies of both endpoints all end here."""
+    text = "".join(reply.text)
+    cited = Cited([], [], [])
+    if searched or reply.sources or reply.annotations:
+        cited = cite(text, list(reply.sources.values()), list(reply.annotations))
+    return Answer(
+        text=text,
+        sources=cited.sources,
+        citations=cited.citations,
+        unresolved_numbers=cited.unresolved_numbers if searched else [],
+        search_status="found" if cited.sources else "no_sources" if searched else "off",
+        model=reply.model,
+        usage=Usage(**{"total_tokens": sum(reply.usage.values()), **reply.usage}) if reply.usage else None,
+        reasoning="".join(reply.reasoning) or None,
+        tool_calls=[_tool_call(parts) for parts in reply.tool_calls.values()],
+        finish_reason=reply.finish_reason,
+    )
+
+
+def _tool_call(parts: list[ToolCallDelta]) -> ToolCall:
+    arguments = "".join(part.arguments for part in parts)
+    try:
+        # One spelling, so that an answer is equal on each endpoint and after a framework has parsed it.
+        arguments = arguments_json(json.loads(arguments or "{}"))
+    except (ValueError, RecursionError):
+        logger.debug("A tool call's arguments are not JSON; they are kept as sent.")
+    return ToolCall(
+        id=parts[0].id or "", name="".join(part.name or "" for part in parts), arguments=arguments
+    )
+
+
+def arguments_json(arguments: object) -> str:
+    """Return a tool call's arguments as JSON text."""
+    return json.dumps(arguments, ensure_ascii=False)
+
+
+def deltas_of(answer: Answer) -> Iterator[Delta]:
+    """Replay a finished answer as a stream."""
+    if answer.reasoning:
+        yield ReasoningDelta(answer.reasoning)
+    if answer.text:
+        yield answer.text
+    for position, call in enumerate(answer.tool_calls):
+        yield ToolCallDelta(position, call.id, call.name, call.arguments)
