@@ -1,5 +1,53 @@
 """Cited web answers from the Shannon AI API."""
 
-from shannon_search.answer import Answer, Citation, Source
+from importlib import import_module
+from typing import TYPE_CHECKING
 
-__all__ = ["Answer", "Citation", "Source"]
+_HOMES = {
+    "Answer": "answer",
+    "Citation": "answer",
+    "IncompleteReplyError": "errors",
+    "MalformedReplyError": "errors",
+    "NoSourcesError": "errors",
+    "NoSourcesWarning": "errors",
+    "SearchLimitError": "errors",
+    "ShannonClient": "client",
+    "ShannonError": "errors",
+    "Source": "answer",
+}
+
+if TYPE_CHECKING:
+    from shannon_search.answer import Answer, Citation, Source
+    from shannon_search.client import ShannonClient
+    from shannon_search.errors import (
+        IncompleteReplyError,
+        MalformedReplyError,
+        NoSourcesError,
+        NoSourcesWarning,
+        SearchLimitError,
+        ShannonError,
+    )
+else:
+    # pytest imports this package for its fixture in every run, and the command must catch Ctrl-C from
+    # its first moment. Neither should wait for the SDK to load.
+    def __getattr__(name: str) -> object:
+        if name not in _HOMES:
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        return globals().setdefault(name, getattr(import_module(f"{__name__}.{_HOMES[name]}"), name))
+
+    def __dir__() -> list[str]:
+        return sorted({*globals(), *_HOMES})
+
+
+__all__ = [
+    "Answer",
+    "Citation",
+    "IncompleteReplyError",
+    "MalformedReplyError",
+    "NoSourcesError",
+    "NoSourcesWarning",
+    "SearchLimitError",
+    "ShannonClient",
+    "ShannonError",
+    "Source",
+]

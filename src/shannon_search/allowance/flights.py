@@ -1,0 +1,39 @@
+"""The searches under way in this process, so that equal requests can wait for one of them."""
+
+import asyncio
+import os
+import threading
+from collections.abc import Hashable
+
+from shannon_search.answer import Answer
+
+
+class Flight:
+    """One caller's search. The first of several equal ones leads, and the others take its outcome."""
+
+    def __init__(self, key: Hashable, task: "asyncio.Task[object] | None") -> None:
+        self._key = os.getpid(), key  # a forked child must not wait for its parent's threads
+        self._thread = threading.get_ident()
+        self._task = task
+        self.followers: set[Flight] = set()
+        self.landed = False
+        self.outcome: Answer | Exception | None = None
+        """None after landing means that the leader gave up, and that a follower must take over."""
+
+    def leader(self) -> "Flight":
+        """Return the equal flight that is under way, which is this one if there was none."""
+        return _UNDER_WAY.setdefault(self._key, self)
+
+    def would_block(self, leader: "Flight") -> bool:
+        """Whether `leader` cannot go on while this caller waits, as with a stream that it has half read."""
+        return leader._thread == self._thread and (self._task is None or leader._task in (None, self._task))
+
+    def land(self, outcome: Answer | Exception | None) -> None:
+        """Give the followers their outcome."""
+        if _UNDER_WAY.get(self._key) is self:
+            del _UNDER_WAY[self._key]
+        self.outcome = outcome
+        self.landed = True
+
+
+_UNDER_WAY: dict[Hashable, Flight] = {}

@@ -1,0 +1,81 @@
+"""`ShannonClient`: searched answers without a framework."""
+
+from collections.abc import AsyncGenerator, Generator, Mapping, Sequence
+from contextlib import aclosing, closing
+from typing import Any
+
+from shannon_search.answer import Answer
+from shannon_search.call import Call
+from shannon_search.options import ConnectionOptions
+from shannon_search.wire.request import flattened
+
+Query = str | Sequence[Mapping[str, Any]]
+
+
+class ShannonClient(ConnectionOptions):
+    """Asks Shannon with web search on. Each call spends at most one search.
+
+    One client works across threads, event loops and forks.
+
+    Example:
+        ```python
+        from shannon_search import ShannonClient
+
+        answer = ShannonClient().search("When did the Lisbon bridge open?")
+        for citation in answer.citations:
+            print(citation.claim, citation.url)
+        ```
+    """
+
+    def search(self, query: Query, **params: Any) -> Answer:
+        """Search the web and answer.
+
+        Args:
+            query: A question, or messages with `role` and `content`. The API searches for the last
+                user message.
+            **params: Further fields of the request, such as `temperature` or `max_tokens`.
+
+        Raises:
+            ValueError: The query is blank or a parameter is wrong. Nothing was sent.
+            openai.OpenAIError: The request failed; `ShannonError` is one of these.
+        """
+        return search_call(self, query, params, stream=False).answer()
+
+    async def asearch(self, query: Query, **params: Any) -> Answer:
+        """Like `search`, asynchronously."""
+        return await search_call(self, query, params, stream=False).aanswer()
+
+    def stream_search(self, query: Query, **params: Any) -> Generator[str | Answer]:
+        """Like `search`, but yield the text piece by piece and then the `Answer`."""
+        return _text_and_answer(search_call(self, query, params, stream=True))
+
+    def astream_search(self, query: Query, **params: Any) -> AsyncGenerator[str | Answer]:
+        """Like `stream_search`, asynchronously."""
+        return _atext_and_answer(search_call(self, query, params, stream=True))
+
+
+def search_call(options: ConnectionOptions, query: Query, params: Mapping[str, Any], *, stream: bool) -> Call:
+    """Return the searching call for a bare question or a conversation."""
+    messages = [{"role": "user", "content": query}] if isinstance(query, str) else query
+    if not isinstance(messages, Sequence) or not all(
+        isinstance(m, Mapping) and "role" in m for m in messages
+    ):
+        raise ValueError("The query must be a string, or a list of dicts with `role` and `content`.")
+    params = {"web_search": True, **flattened(params)}
+    if params["web_search"] is not True:
+        raise ValueError(
+            "A search cannot turn web_search off. Use ChatShannon or Shannon to chat without it."
+        )
+    return Call(options, [dict(message) for message in messages], params, stream=stream)
+
+
+def _text_and_answer(call: Call) -> Generator[str | Answer]:
+    with closing(call.stream()) as items:
+        yield from (item for item in items if isinstance(item, str | Answer))
+
+
+async def _atext_and_answer(call: Call) -> AsyncGenerator[str | Answer]:
+    async with aclosing(call.astream()) as items:
+        async for item in items:
+            if isinstance(item, str | Answer):
+                yield item

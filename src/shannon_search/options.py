@@ -1,0 +1,141 @@
+"""The options of every class that talks to Shannon, declared once."""
+
+import copy
+import logging
+import os
+import re
+from typing import Any, Literal, Self
+from urllib.parse import urlsplit
+
+from pydantic import BaseModel, ConfigDict, Field, PrivateAttr, SecretStr, field_validator
+
+from shannon_search.allowance.store import Store, account_id, counter_for_today, store_at
+from shannon_search.transport.connections import Connections
+
+logger = logging.getLogger(__name__)
+
+VENDOR_BASE_URL = "https://api.shannon-ai.com/v1"
+_HTTP_CLIENTS = ("http_client", "http_async_client")
+
+
+def revealed(secret: SecretStr | str | None) -> str:
+    """Return the text of a secret option."""
+    return secret.get_secret_value() if isinstance(secret, SecretStr) else secret or ""
+
+
+class ConnectionOptions(BaseModel):
+    """How to reach Shannon and how to spend its searches."""
+
+    model_config = ConfigDict(extra="forbid", hide_input_in_errors=True)
+
+    api_key: SecretStr | str | None = Field(default=None, validate_default=True, exclude=True, repr=False)
+    """The key; by default, `SHANNON_API_KEY`."""
+    base_url: str | None = Field(default=None, validate_default=True)
+    """By default `SHANNON_API_BASE`, else the vendor's."""
+    model: str = Field(default="shannon-3", min_length=1)
+    """The model's name."""
+    api: Literal["chat_completions", "messages"] = "chat_completions"
+    """The endpoint."""
+    timeout: float | None = Field(default=300.0, gt=0, allow_inf_nan=False)
+    """Seconds of silence to put up with. Nothing is sent until the search is over."""
+    max_retries: int = Field(default=2, ge=0)
+    """How often to resend. A searching request is resent only where it cannot have searched."""
+    on_no_sources: Literal["warn", "raise", "ignore"] = "warn"
+    """What to do when a search was asked for and no sources came."""
+    max_searches_per_day: int | None = Field(default=None, ge=0)
+    """A local cap for this key and base URL, reset at 00:00 UTC."""
+    cache_ttl: float | None = Field(default=None, gt=0, allow_inf_nan=False)
+    """Seconds for which a searched answer serves equal requests."""
+    store_url: SecretStr | str | None = Field(default=None, exclude=True, repr=False)
+    """A `redis://` URL, to share the cap and the cache among processes."""
+    default_headers: dict[str, str] | None = Field(default=None, exclude=True, repr=False)
+    """Headers to send with each request."""
+    http_client: Any = Field(default=None, exclude=True, repr=False)
+    """Your own `httpx` or `httpx2` client. It stays yours: it is never closed here."""
+    http_async_client: Any = Field(default=None, exclude=True, repr=False)
+    """The same for async calls."""
+
+    _connections: Connections = PrivateAttr(default_factory=Connections)
+
+    @field_validator("api_key")
+    @classmethod
+    def _key_is_usable(cls, value: SecretStr | str | None) -> SecretStr:
+        key = (os.environ.get("SHANNON_API_KEY", "") if value is None else revealed(value)).strip()
+        if not key:
+            raise ValueError("The API key is missing or blank. Set SHANNON_API_KEY, or pass api_key.")
+        if not re.fullmatch(r"[!-~]+", key):
+            raise ValueError("The API key holds a space or a character outside ASCII. Check SHANNON_API_KEY.")
+        return SecretStr(key)
+
+    @field_validator("base_url")
+    @classmethod
+    def _base_url_is_http(cls, value: str | None) -> str:
+        url = (value or os.environ.get("SHANNON_API_BASE", "")).strip().rstrip("/") or VENDOR_BASE_URL
+        parts = urlsplit(url)
+        if parts.scheme not in ("http", "https") or not parts.hostname or parts.port == 0:
+            raise ValueError(
+                f"base_url (or SHANNON_API_BASE) must be an http or https URL like {VENDOR_BASE_URL}."
+            )
+        return url
+
+    @field_validator("store_url")
+    @classmethod
+    def _store_is_known(cls, value: SecretStr | str | None) -> SecretStr | None:
+        url = revealed(value).strip()
+        store_at(url)
+        return SecretStr(url) if url else None
+
+    @field_validator("default_headers")
+    @classmethod
+    def _headers_can_be_sent(cls, value: dict[str, str] | None) -> dict[str, str] | None:
+        for name, text in (value or {}).items():
+            if not re.fullmatch(r"[\w!#$%&'*+.^`|~-]+", name, re.ASCII) or not re.fullmatch(
+                r"[ -~]*", text.strip()
+            ):
+                raise ValueError(f"The header {name!r} holds a character that HTTP does not allow.")
+        return value and {name: text.strip() for name, text in value.items()}
+
+    def _account(self) -> tuple[Store, str]:
+        return store_at(revealed(self.store_url)), account_id(revealed(self.api_key), str(self.base_url))
+
+    def searches_today(self) -> int:
+        """Count the searches since 00:00 UTC with this key and base URL, in this process or `store_url`.
+
+        Searches made elsewhere on the account, such as in the vendor's chat, are not included.
+        """
+        store, account = self._account()
+        return store.count(counter_for_today(account))
+
+    def close(self) -> None:
+        """Close the connections. A later call opens new ones."""
+        self._connections.close()
+
+    async def aclose(self) -> None:
+        """Close the connections, asynchronously."""
+        await self._connections.aclose()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exc_info: object) -> None:
+        self.close()
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, *exc_info: object) -> None:
+        await self.aclose()
+
+    def __deepcopy__(self, memo: dict[int, Any] | None = None) -> Self:
+        memo = {} if memo is None else memo
+        memo.update((id(client), client) for name in _HTTP_CLIENTS if (client := getattr(self, name)))
+        return super().__deepcopy__(memo)
+
+    def __getstate__(self) -> dict[Any, Any]:
+        # LlamaIndex's version deletes what it cannot pickle from the object itself, so it gets a copy.
+        stored = copy.copy(self)
+        for name in _HTTP_CLIENTS:
+            if getattr(self, name):
+                logger.warning("%s cannot be pickled; the copy will use a default HTTP client.", name)
+                stored.__dict__[name] = None
+        return super(ConnectionOptions, stored).__getstate__()

@@ -1,0 +1,1 @@
+"""HTTP through the `openai` SDK: connections, failures and retries."""
