@@ -107,3 +107,24 @@ class Answer(_Frozen):
     """Why the model stopped: `"stop"`, `"length"`, `"tool_calls"` or another value of the API."""
     cached: bool = False
     """Whether this answer was paid for by another request, so that it cost no search and no tokens."""
+
+    def to_markdown(self) -> str:
+        """Return the text with each marker as a link, then the list of sources and any verdicts.
+
+        Raw HTML is escaped, an image becomes a link, and only http and https are linked.
+        """
+        from shannon_search.render import to_markdown
+
+        return to_markdown(self)
+
+    def to_html(self) -> str:
+        """Return `to_markdown` as an HTML fragment that is safe to put in a page."""
+        from shannon_search.render import to_html
+
+        return to_html(self)
+
+    def _repr_html_(self) -> str:
+        return self.to_html()
+
+    def _repr_markdown_(self) -> str:
+        return self.to_markdown()

@@ -10,6 +10,8 @@ from shannon_search.citations.sentences import Span
 MARKDOWN = pyromark.Markdown(options=pyromark.Options.ENABLE_TABLES | pyromark.Options.ENABLE_STRIKETHROUGH)
 
 _INLINE = frozenset({"Emphasis", "Strong", "Strikethrough", "Link", "Image", "TableCell"})
+# A closing line "[1]: https://..." makes Markdown read each "[1]" as a link. It is still a marker.
+_ONLY_MARKERS = re.compile(r"!?(?:\[\^?\d[\d ,;^-]*\])+")
 _HTML_OPENER = re.compile(r"(?<!\]\()<(?!https?://[^\s<>]*>)")
 
 
@@ -48,6 +50,8 @@ def layout_of(text: str) -> Layout:
     taken_whole = None
 
     event: Any
+    tag: Any
+    detail: Any
     for event, span in MARKDOWN.events_with_range(source):
         start, end = span["start"], span["end"]
         kind, tag = (event, None) if type(event) is str else event.popitem()
@@ -72,7 +76,7 @@ def layout_of(text: str) -> Layout:
                     open_links.append((start + (2 if tag == "Image" else 1), detail["dest_url"]))
                 else:
                     label_start, url = open_links.pop()
-                    if not open_links:
+                    if not open_links and not _ONLY_MARKERS.fullmatch(source, start, end):
                         layout.links.append(Link(start, end, (label_start, max(label_start, last)), url))
             if kind == "Start":
                 end = start

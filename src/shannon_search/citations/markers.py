@@ -16,7 +16,6 @@ _RANGE = r"(\d{1,6})(?: ?[-‐‑–—~] ?(\d{1,6}))?"
 _SEPARATOR = r"(?:,? and | ?[,;，、،؛&] ?)"
 _NUMBERS = re.compile(_RANGE)
 MARKER = re.compile(rf"(?:\\?\[\^?|[【［]) ?{_RANGE}(?:{_SEPARATOR}{_RANGE})*+ ?(?:\^?\\?\]|[】］])")
-_ONLY_MARKERS = re.compile(rf"!?(?:{MARKER.pattern})+")
 _BARE_URL = re.compile(r"https?://(?:[!#-'+-;=?-Z_a-z~]|\[\w*\](?=[=&/]))+(?<![.,;:!?'])")
 _HTML_TAG = re.compile(r"<(/?)(a|code|kbd|pre|samp)(?:\s[^<>]*)?>", re.IGNORECASE)
 
@@ -34,7 +33,8 @@ class Marker(NamedTuple):
 
 def masked(text: str, spans: Iterable[Span], filler: str) -> str:
     """Overwrite `spans`, which are sorted and may overlap, keeping every offset."""
-    parts, done = [], 0
+    parts: list[str] = []
+    done = 0
     for start, end in spans:
         if end > done:
             start = max(start, done)
@@ -45,11 +45,7 @@ def masked(text: str, spans: Iterable[Span], filler: str) -> str:
 
 def literal_spans(text: str, layout: Layout) -> list[Span]:
     """Return the code and links, in which brackets are never markers."""
-    # A closing line "[1]: https://..." makes Markdown read each "[1]" as a link. It is still a marker.
-    links = [
-        (start, end) for start, end, _, _ in layout.links if not _ONLY_MARKERS.fullmatch(text, start, end)
-    ]
-    spans = sorted(layout.code + links)
+    spans = sorted(layout.code + [(link.start, link.end) for link in layout.links])
     if "<" in text or "://" in text:
         rest = masked(text, spans, " ")
         spans += _html_elements(rest)
