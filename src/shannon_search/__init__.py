@@ -5,12 +5,15 @@ from typing import TYPE_CHECKING
 
 _HOMES = {
     "Answer": "answer",
+    "AsyncSearchTool": "tool",
+    "Bibliography": "bibliography",
     "Citation": "answer",
     "IncompleteReplyError": "errors",
     "MalformedReplyError": "errors",
     "NoSourcesError": "errors",
     "NoSourcesWarning": "errors",
     "SearchLimitError": "errors",
+    "SearchTool": "tool",
     "ShannonClient": "client",
     "ShannonError": "errors",
     "Source": "answer",
@@ -18,6 +21,7 @@ _HOMES = {
 
 if TYPE_CHECKING:
     from shannon_search.answer import Answer, Citation, Source
+    from shannon_search.bibliography import Bibliography
     from shannon_search.client import ShannonClient
     from shannon_search.errors import (
         IncompleteReplyError,
@@ -27,6 +31,7 @@ if TYPE_CHECKING:
         SearchLimitError,
         ShannonError,
     )
+    from shannon_search.tool import AsyncSearchTool, SearchTool
 else:
     # pytest imports this package for its fixture in every run, and the command must catch Ctrl-C from
     # its first moment. Neither should wait for the SDK to load.
@@ -41,12 +46,15 @@ else:
 
 __all__ = [
     "Answer",
+    "AsyncSearchTool",
+    "Bibliography",
     "Citation",
     "IncompleteReplyError",
     "MalformedReplyError",
     "NoSourcesError",
     "NoSourcesWarning",
     "SearchLimitError",
+    "SearchTool",
     "ShannonClient",
     "ShannonError",
     "Source",

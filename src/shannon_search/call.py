@@ -132,7 +132,7 @@ class Call:
     async def _aitems(self, ticket: Ticket | None) -> AsyncGenerator[Delta | Answer]:
         outcome: Answer | Exception | None = None
         try:
-            while isinstance(step := ticket and await _off_the_loop(ticket, ticket.admit), float):  # noqa: ASYNC110
+            while isinstance(step := await _off_the_loop(ticket, ticket.admit) if ticket else None, float):  # noqa: ASYNC110
                 await asyncio.sleep(step)
             if isinstance(step, Answer):
                 outcome = step
@@ -176,7 +176,9 @@ class Call:
         caching = None
         if options.cache_ttl:
             key = cache_key(account, self._exchange.endpoint.PATH, options.default_headers, self._body)
-            caching = Caching(key, options.cache_ttl, Flight((store, key), task), options.timeout or math.inf)
+            caching = Caching(
+                key, options.cache_ttl, Flight(f"{id(store)}:{key}", task), options.timeout or math.inf
+            )
         return Ticket(store, account, options.max_searches_per_day, caching)
 
     def _settle(self, ticket: Ticket, outcome: Answer | Exception | None) -> None:

@@ -139,3 +139,33 @@ class ConnectionOptions(BaseModel):
                 logger.warning("%s cannot be pickled; the copy will use a default HTTP client.", name)
                 stored.__dict__[name] = None
         return super(ConnectionOptions, stored).__getstate__()
+
+
+class ChatOptions(ConnectionOptions):
+    """What the chat models of both frameworks add. A value of None is not sent."""
+
+    web_search: bool = False
+    """Search the web for the last user message of every request."""
+    temperature: float | None = None
+    """Sampling temperature."""
+    top_p: float | None = None
+    """Nucleus sampling."""
+    max_tokens: int | None = Field(default=None, ge=1)
+    """The most tokens to write."""
+    stop: list[str] | str | None = None
+    """Text at which to stop."""
+    frequency_penalty: float | None = None
+    """Not on `api="messages"`."""
+    presence_penalty: float | None = None
+    """Not on `api="messages"`."""
+    seed: int | None = None
+    """Not on `api="messages"`."""
+
+    def _request_params(self) -> dict[str, Any]:
+        return {name: value for name in _IN_THE_REQUEST if (value := getattr(self, name)) is not None}
+
+
+_IN_THE_REQUEST = [
+    "model",
+    *(name for name in ChatOptions.model_fields if name not in ConnectionOptions.model_fields),
+]

@@ -3,7 +3,6 @@
 import asyncio
 import os
 import threading
-from collections.abc import Hashable
 
 from shannon_search.answer import Answer
 
@@ -11,7 +10,7 @@ from shannon_search.answer import Answer
 class Flight:
     """One caller's search. The first of several equal ones leads, and the others take its outcome."""
 
-    def __init__(self, key: Hashable, task: "asyncio.Task[object] | None") -> None:
+    def __init__(self, key: str, task: "asyncio.Task[object] | None") -> None:
         self._key = os.getpid(), key  # a forked child must not wait for its parent's threads
         self._thread = threading.get_ident()
         self._task = task
@@ -36,4 +35,4 @@ class Flight:
         self.landed = True
 
 
-_UNDER_WAY: dict[Hashable, Flight] = {}
+_UNDER_WAY: dict[tuple[int, str], Flight] = {}

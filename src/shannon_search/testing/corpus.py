@@ -8,23 +8,25 @@ from dataclasses import dataclass
 from html import escape
 from pathlib import Path
 
-import charset_normalizer
 import sentencex
+
+from shannon_search.decoding import decoded
 
 SUFFIXES = (".md", ".markdown", ".txt")
 MAX_FILE_BYTES = 10 * 2**20
 MAX_RESULTS = 5
 
-_WORD = re.compile(
-    r"[\u3040-\u30ff\u3400-\u9fff\u0e00-\u0e7f]|[^\W_\u3040-\u30ff\u3400-\u9fff\u0e00-\u0e7f]+"
-)
+_UNSPACED = r"\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff"
+_WORD = re.compile(rf"[{_UNSPACED}]|[^\W_{_UNSPACED}]+")
 _COMMON = frozenset(
     re.findall(
         r"\w+",
-        "a about an and any are as at be by can did do does for from has have how i in is it its me my of on or "
-        "s tell that the their there this to was we were what when where which who why will with you your",
+        "a about an and any are as at be by can did do does for from has have how i in is it its me my "
+        "of on or s tell that the their there this to was we were what when where which who why will with "
+        "you your",
     )
 )
+_COLUMNS = "words, page UNINDEXED, text UNINDEXED, tokenize=porter"
 _LINE_START = re.compile(r"(?:#{1,6}|[-*+•>]|\d+[.)])\s+")
 _FRONT_MATTER = re.compile(r"\A---\n.*?\n---\n", re.DOTALL)
 
@@ -52,10 +54,11 @@ class Page:
 
     def html(self) -> str:
         """Return the page as a site would serve it, between a menu and a footer."""
+        title = escape(self.title)
         body = "".join(f"<p>{escape(paragraph)}</p>" for paragraph in self.paragraphs)
         return (
-            f'<!doctype html><html><head><meta charset="utf-8"><title>{escape(self.title)}</title></head><body>'
-            f'<nav><a href="/">Home</a></nav><main><article><h1>{escape(self.title)}</h1>{body}</article></main>'
+            f'<!doctype html><html><head><meta charset="utf-8"><title>{title}</title></head><body>'
+            f'<nav><a href="/">Home</a></nav><main><article><h1>{title}</h1>{body}</article></main>'
             "<footer>Served by the shannon-search emulator.</footer></body></html>"
         )
 
@@ -64,12 +67,7 @@ def read_page(path: Path, name: str) -> Page:
     """Read a text or Markdown file. Its first heading, or else its name, is its title."""
     if path.stat().st_size > MAX_FILE_BYTES:
         raise ValueError(f"it is larger than {MAX_FILE_BYTES >> 20} MiB")
-    decoded = charset_normalizer.from_path(
-        path, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1
-    ).best()
-    if decoded is None or "\0" in str(decoded):
-        raise ValueError("it is not text in UTF-8, UTF-16 or Windows-1252")
-    lines = unicodedata.normalize("NFC", str(decoded)).splitlines()
+    lines = unicodedata.normalize("NFC", decoded(path.read_bytes(), "it")).splitlines()
     title = None
     paragraphs = [""]
     for line in _FRONT_MATTER.sub("", "\n".join(" ".join(line.split()) for line in lines)).split("\n"):
@@ -91,7 +89,7 @@ class Corpus:
         if not folder.is_dir():
             raise ValueError(f"{folder} is not a folder.")
         self.pages: dict[str, Page] = {}
-        unreadable = []
+        self.unreadable: list[str] = []
         for path in sorted(folder.rglob("*")):
             relative = path.relative_to(folder)
             hidden = any(part.startswith(".") for part in relative.parts)
@@ -99,17 +97,16 @@ class Corpus:
                 try:
                     self.pages[relative.as_posix()] = read_page(path, relative.as_posix())
                 except (OSError, ValueError) as error:
-                    unreadable.append(f"{path} cannot be read: {getattr(error, 'strerror', error)}.")
-        self.unreadable = unreadable
+                    self.unreadable.append(f"{path} cannot be read: {getattr(error, 'strerror', error)}.")
         if not self.pages:
-            raise ValueError(" ".join([f"{folder} has no readable {', '.join(SUFFIXES)} file.", *unreadable]))
+            raise ValueError(
+                " ".join([f"{folder} has no readable {', '.join(SUFFIXES)} file.", *self.unreadable])
+            )
 
         self._lock = threading.Lock()
         self._index = sqlite3.connect(":memory:", check_same_thread=False)
         for table in ("pages", "sentences"):
-            self._index.execute(
-                f"CREATE VIRTUAL TABLE {table} USING fts5(words, page UNINDEXED, text UNINDEXED, tokenize=porter)"
-            )
+            self._index.execute(f"CREATE VIRTUAL TABLE {table} USING fts5({_COLUMNS})")
         for name, page in self.pages.items():
             self._add("pages", name, [" ".join([page.title, *page.paragraphs])])
             self._add(

@@ -1,4 +1,4 @@
-"""A `Reply` as each endpoint sends it. This shares no code with the parser, so they cannot share a mistake."""
+"""A `Reply` as each endpoint sends it. It shares no code, and so no mistake, with the parser."""
 
 import json
 import re

@@ -104,7 +104,7 @@ def _example(schema: Json, text: str, root: Json, depth: int = 0) -> Any:
         return schema["enum"][0]
     match schema.get("type", "object"):
         case "object":
-            fields = schema.get("properties", {})
+            fields: Json = schema.get("properties", {})
             return {
                 name: _example(fields.get(name, {}), text, root, depth + 1)
                 for name in schema.get("required", fields)

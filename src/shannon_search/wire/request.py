@@ -19,7 +19,7 @@ def flattened(params: Mapping[str, Any]) -> Json:
 
 
 def with_web_search_hoisted(values: Mapping[str, Any], *holders: str) -> Json:
-    """Move `web_search` out of the dicts among a constructor's `values`, so that one field holds the truth."""
+    """Move `web_search` out of the dicts among a constructor's `values`, so that one field decides."""
     values = dict(values)
     for name in holders:
         if isinstance(values.get(name), Mapping):

@@ -1,0 +1,62 @@
+"""Sources as documents: the one mapping behind LangChain's Documents and LlamaIndex's nodes."""
+
+import uuid
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from shannon_search.answer import Answer, Source, well_formed
+
+
+@dataclass(frozen=True)
+class SourceDocument:
+    """A source, with the best text that we have for it."""
+
+    source: Source
+    claims: list[str]
+    text: str
+    content_kind: Literal["claims", "title", "passages", "page"]
+
+    @property
+    def id(self) -> str:
+        """Made from the text too, so that a bare title never overwrites a stored page."""
+        return str(uuid.uuid5(uuid.NAMESPACE_URL, well_formed(f"{self.source.url}\n{self.text}")))
+
+    @property
+    def metadata(self) -> dict[str, Any]:
+        """Flat, so that any vector store takes it."""
+        return {
+            "source": self.source.url,
+            "url": self.source.url,
+            "title": self.source.title,
+            "number": self.source.number,
+            "cited": self.source.cited,
+            "content_kind": self.content_kind,
+        }
+
+
+def _document(source: Source, claims: list[str]) -> SourceDocument:
+    claims = [claim for claim in dict.fromkeys(claims) if claim]
+    if claims:
+        return SourceDocument(source, claims, "\n".join(claims), "claims")
+    return SourceDocument(source, [], source.title or source.url, "title")
+
+
+def documents_by_source(answer: Answer) -> list[SourceDocument]:
+    """Return one document for each source, in number order."""
+    claims: dict[int, list[str]] = {}
+    for citation in answer.citations:
+        claims.setdefault(citation.number, []).append(citation.claim)
+    sources = sorted(answer.sources, key=lambda source: source.number)
+    return [_document(source, claims.get(source.number, [])) for source in sources]
+
+
+def documents_by_url(answer: Answer) -> list[SourceDocument]:
+    """Return one document for each URL, under its lowest number, the cited ones first."""
+    claims: dict[str, list[str]] = {}
+    for citation in answer.citations:
+        claims.setdefault(citation.url, []).append(citation.claim)
+    first: dict[str, Source] = {}
+    for source in sorted(answer.sources, key=lambda source: source.number):
+        first.setdefault(source.url, source.model_copy(update={"cited": source.url in claims}))
+    documents = [_document(source, claims.get(url, [])) for url, source in first.items()]
+    return sorted(documents, key=lambda document: not document.source.cited)
