@@ -1,0 +1,20 @@
+"""Shannon's cited web answers in LangChain."""
+
+from shannon_search.extras import needs_extra
+
+with needs_extra("langchain"):
+    from langchain_shannon.callbacks import ShannonCallbackHandler
+    from langchain_shannon.chat_models import ChatShannon
+    from langchain_shannon.messages import answer_from, documents_from, message_from
+    from langchain_shannon.retrievers import ShannonRetriever
+    from langchain_shannon.tools import ShannonSearchTool
+
+__all__ = [
+    "ChatShannon",
+    "ShannonCallbackHandler",
+    "ShannonRetriever",
+    "ShannonSearchTool",
+    "answer_from",
+    "documents_from",
+    "message_from",
+]

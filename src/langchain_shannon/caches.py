@@ -1,0 +1,43 @@
+"""Keeping answers without sources out of LangChain's LLM cache."""
+
+from typing import Any
+
+from langchain_core.caches import RETURN_VAL_TYPE, BaseCache
+from langchain_core.outputs import ChatGeneration
+
+
+def _lacks_sources(generations: RETURN_VAL_TYPE) -> bool:
+    return any(
+        isinstance(each, ChatGeneration)
+        and each.message.response_metadata.get("search_status") == "no_sources"
+        for each in generations
+    )
+
+
+class SourcedOnly(BaseCache):
+    """Wraps a cache. A stored answer without sources would come back unreported, long after 00:00 UTC."""
+
+    def __init__(self, cache: BaseCache) -> None:
+        self._cache = cache
+
+    def lookup(self, prompt: str, llm_string: str) -> RETURN_VAL_TYPE | None:
+        """Look an answer up."""
+        return self._cache.lookup(prompt, llm_string)
+
+    async def alookup(self, prompt: str, llm_string: str) -> RETURN_VAL_TYPE | None:
+        """Look an answer up, asynchronously."""
+        return await self._cache.alookup(prompt, llm_string)
+
+    def update(self, prompt: str, llm_string: str, return_val: RETURN_VAL_TYPE) -> None:
+        """Store an answer, unless its search brought nothing."""
+        if not _lacks_sources(return_val):
+            self._cache.update(prompt, llm_string, return_val)
+
+    async def aupdate(self, prompt: str, llm_string: str, return_val: RETURN_VAL_TYPE) -> None:
+        """Like `update`, asynchronously."""
+        if not _lacks_sources(return_val):
+            await self._cache.aupdate(prompt, llm_string, return_val)
+
+    def clear(self, **kwargs: Any) -> None:
+        """Empty the cache."""
+        self._cache.clear(**kwargs)

@@ -1,0 +1,230 @@
+"""`ChatShannon`."""
+
+import json
+from collections.abc import AsyncIterator, Callable, Iterator, Sequence
+from contextlib import aclosing, closing
+from typing import Any, Self
+
+from langchain_core.caches import BaseCache
+from langchain_core.callbacks import AsyncCallbackManagerForLLMRun, CallbackManagerForLLMRun
+from langchain_core.globals import get_llm_cache
+from langchain_core.language_models import BaseChatModel, LangSmithParams, LanguageModelInput
+from langchain_core.messages import AIMessage, BaseMessage
+from langchain_core.outputs import ChatGeneration, ChatGenerationChunk, ChatResult
+from langchain_core.runnables import Runnable
+from langchain_core.tools import BaseTool
+from langchain_core.utils.function_calling import convert_to_openai_tool
+from pydantic import ConfigDict, Field, model_validator
+
+from langchain_shannon.binding import ShannonBinding
+from langchain_shannon.blocks import PROVIDER
+from langchain_shannon.caches import SourcedOnly
+from langchain_shannon.errors import as_model_errors
+from langchain_shannon.history import wire_messages
+from langchain_shannon.messages import chunk_from, message_from
+from langchain_shannon.structured_output import Method, json_schema_format, params_and_parser, with_raw
+from shannon_search.call import Call
+from shannon_search.options import ChatOptions
+from shannon_search.wire.request import (
+    Json,
+    flattened,
+    function_choice,
+    refuse_search_tool,
+    with_web_search_hoisted,
+)
+
+
+class ChatShannon(ChatOptions, BaseChatModel):
+    """Shannon's chat model, with web search that keeps its sources and citations.
+
+    With `web_search=True`, every prompt goes to the search and spends one of the day's searches. That
+    suits chat. For RAG use `ShannonRetriever`, and for agents `ShannonSearchTool`.
+
+    It takes the options of `shannon_search.ShannonClient` too. A parameter given for one call, or
+    bound, wins over the constructor's.
+
+    Example:
+        ```python
+        from langchain_shannon import ChatShannon
+
+        message = ChatShannon(web_search=True).invoke("When did the Lisbon bridge open?")
+        print(message.content)
+        print(message.response_metadata["sources"])
+        ```
+    """
+
+    model_config = ConfigDict(extra="forbid", hide_input_in_errors=True)
+
+    streaming: bool = False
+    """Stream under `invoke` too, so that callbacks get each token."""
+    model_kwargs: dict[str, Any] = Field(default_factory=dict)
+    """Further fields of the request."""
+    extra_body: dict[str, Any] | None = None
+    """The same, under `ChatOpenAI`'s name. A call's own `extra_body` merges with it."""
+    require_finish_signal: bool | None = True
+    """A stream that ends before its finish reason raises."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _hoist_web_search(cls, values: Any) -> Any:
+        return with_web_search_hoisted(values, "extra_body", "model_kwargs")
+
+    @classmethod
+    def is_lc_serializable(cls) -> bool:
+        """`dumpd` works; the key is left out."""
+        return True
+
+    @property
+    def lc_secrets(self) -> dict[str, str]:
+        """Where `load` finds the key."""
+        return {"api_key": "SHANNON_API_KEY"}
+
+    @property
+    def _llm_type(self) -> str:
+        return PROVIDER
+
+    @property
+    def _identifying_params(self) -> Json:
+        return flattened({**self._request_params(), **self.model_kwargs, "extra_body": self.extra_body})
+
+    def _get_invocation_params(self, stop: list[str] | None = None, **kwargs: Any) -> Json:
+        return {
+            "_type": PROVIDER,
+            "stop": None,
+            **self._identifying_params,
+            **flattened({"stop": stop, **kwargs}),
+        }
+
+    def _get_ls_params(self, stop: list[str] | None = None, **kwargs: Any) -> LangSmithParams:
+        params = super()._get_ls_params(
+            stop or ([self.stop] if isinstance(self.stop, str) else self.stop), **kwargs
+        )
+        params["ls_provider"] = PROVIDER  # the default is made from the name of a subclass
+        return params
+
+    def _get_llm_string(self, stop: list[str] | None = None, **kwargs: Any) -> str:
+        # The default is computed once and survives `model_copy`, so search on and off could share a key.
+        params = self._get_invocation_params(stop, **kwargs)
+        return json.dumps([self.base_url, self.api, self.output_version, sorted(params.items())], default=str)
+
+    def _with_sourced_cache(self) -> Self:
+        cache = self.cache if isinstance(self.cache, BaseCache) else get_llm_cache()
+        if cache is None or self.cache is False:
+            return self
+        return self.model_copy(update={"cache": SourcedOnly(cache)})
+
+    def _generate_with_cache(self, *args: Any, **kwargs: Any) -> ChatResult:
+        return BaseChatModel._generate_with_cache(self._with_sourced_cache(), *args, **kwargs)
+
+    async def _agenerate_with_cache(self, *args: Any, **kwargs: Any) -> ChatResult:
+        return await BaseChatModel._agenerate_with_cache(self._with_sourced_cache(), *args, **kwargs)
+
+    def _call(
+        self, messages: list[BaseMessage], stop: list[str] | None, kwargs: Json, *, stream: bool
+    ) -> Call:
+        params = self._identifying_params | flattened({"stop": stop, **kwargs})
+        params.pop("ls_structured_output_format", None)
+        if isinstance(params.get("response_format"), type):
+            params["response_format"] = json_schema_format(params["response_format"])
+        return Call(self, wire_messages(messages), params, stream=stream)
+
+    def _generate(
+        self,
+        messages: list[BaseMessage],
+        stop: list[str] | None = None,
+        run_manager: CallbackManagerForLLMRun | None = None,
+        **kwargs: Any,
+    ) -> ChatResult:
+        with as_model_errors():
+            answer = self._call(messages, stop, kwargs, stream=False).answer()
+        return ChatResult(generations=[ChatGeneration(message=message_from(answer))])
+
+    async def _agenerate(
+        self,
+        messages: list[BaseMessage],
+        stop: list[str] | None = None,
+        run_manager: AsyncCallbackManagerForLLMRun | None = None,
+        **kwargs: Any,
+    ) -> ChatResult:
+        with as_model_errors():
+            answer = await self._call(messages, stop, kwargs, stream=False).aanswer()
+        return ChatResult(generations=[ChatGeneration(message=message_from(answer))])
+
+    def _stream(
+        self,
+        messages: list[BaseMessage],
+        stop: list[str] | None = None,
+        run_manager: CallbackManagerForLLMRun | None = None,
+        **kwargs: Any,
+    ) -> Iterator[ChatGenerationChunk]:
+        with as_model_errors(), closing(self._call(messages, stop, kwargs, stream=True).stream()) as items:
+            for item in items:
+                chunk = ChatGenerationChunk(message=chunk_from(item))
+                if run_manager:  # given only where LangChain does not report the tokens itself
+                    run_manager.on_llm_new_token(chunk.text, chunk=chunk)
+                yield chunk
+
+    async def _astream(
+        self,
+        messages: list[BaseMessage],
+        stop: list[str] | None = None,
+        run_manager: AsyncCallbackManagerForLLMRun | None = None,
+        **kwargs: Any,
+    ) -> AsyncIterator[ChatGenerationChunk]:
+        with as_model_errors():
+            async with aclosing(self._call(messages, stop, kwargs, stream=True).astream()) as items:
+                async for item in items:
+                    chunk = ChatGenerationChunk(message=chunk_from(item))
+                    if run_manager:
+                        await run_manager.on_llm_new_token(chunk.text, chunk=chunk)
+                    yield chunk
+
+    def bind(self, **kwargs: Any) -> ShannonBinding:  # type: ignore[override]
+        """Return this model with parameters for every call, such as `web_search=True`."""
+        return ShannonBinding(bound=self, kwargs=flattened(kwargs), config={})
+
+    def bind_tools(
+        self,
+        tools: Sequence[dict[str, Any] | type | Callable[..., Any] | BaseTool],
+        *,
+        tool_choice: dict[str, Any] | str | bool | None = None,
+        strict: bool | None = None,
+        **kwargs: Any,
+    ) -> Runnable[LanguageModelInput, AIMessage]:
+        """Offer functions to the model. One that is named `web_search` is an ordinary function.
+
+        Args:
+            tools: Tools, functions, Pydantic classes or schemas.
+            tool_choice: `"auto"`, `"none"`, `"any"` (or `"required"`, or True), or a tool's name.
+            strict: Ask the model to keep exactly to the schemas.
+            **kwargs: Further parameters to bind.
+
+        Raises:
+            ValueError: A tool is another vendor's search tool.
+        """
+        for tool in tools:
+            refuse_search_tool(tool)
+        functions = [convert_to_openai_tool(tool, strict=strict) for tool in tools]
+        return self.bind(tools=functions, tool_choice=function_choice(tool_choice), **kwargs)
+
+    def with_structured_output(
+        self,
+        schema: dict[str, Any] | type | None = None,
+        *,
+        method: Method = "function_calling",
+        include_raw: bool = False,
+        strict: bool | None = None,
+        **kwargs: Any,
+    ) -> Runnable[LanguageModelInput, Any]:
+        """Return a chain whose output follows `schema`.
+
+        Args:
+            schema: A Pydantic class, a `TypedDict` or a JSON Schema. JSON mode can do without.
+            method: `"function_calling"`, `"json_mode"` (describe the JSON in your prompt) or `"json_schema"`.
+            include_raw: Return a dict of `raw`, `parsed` and `parsing_error`. The sources are on `raw`.
+            strict: Ask the model to keep exactly to the schema.
+            **kwargs: Further parameters to bind.
+        """
+        params, parser = params_and_parser(schema, method, strict)
+        model = self.bind(**kwargs | params)
+        return with_raw(model, parser) if include_raw else model | parser

@@ -1,0 +1,132 @@
+"""Between an `Answer` and LangChain's messages and Documents."""
+
+from typing import Any
+
+from langchain_core.documents import Document
+from langchain_core.messages import AIMessage, AIMessageChunk, BaseMessage, ToolMessage
+from langchain_core.messages.ai import UsageMetadata
+from langchain_core.messages.tool import default_tool_parser, tool_call_chunk
+
+from langchain_shannon.blocks import PROVIDER
+from langchain_shannon.history import tool_calls_of
+from shannon_search.answer import Answer, ToolCall, Usage
+from shannon_search.documents import SourceDocument, documents_by_source
+from shannon_search.wire.reply import Delta, ReasoningDelta
+from shannon_search.wire.request import function_call
+
+_IN_METADATA = {"sources", "citations", "unresolved_numbers", "search_status", "finish_reason", "cached"}
+_NORMALIZED = {
+    "stop": "stop",
+    "length": "length",
+    "tool_calls": "tool_call",
+    "content_filter": "content_filter",
+    "refusal": "refusal",
+}
+
+
+def _once_per_reply(answer: Answer) -> dict[str, Any]:
+    """Return the fields that adding chunks would garble if they came twice."""
+    usage = answer.usage
+    return {
+        "response_metadata": {
+            "model_provider": PROVIDER,
+            "model_name": answer.model,
+            "normalized_finish_reason": _NORMALIZED.get(answer.finish_reason or "", "other"),
+            **answer.model_dump(include=_IN_METADATA),
+        },
+        "usage_metadata": usage
+        and UsageMetadata(
+            input_tokens=usage.input_tokens,
+            output_tokens=usage.output_tokens,
+            total_tokens=usage.total_tokens,
+        ),
+    }
+
+
+def message_from(answer: Answer) -> AIMessage:
+    """Return the message that `ChatShannon` gives for `answer`: the inverse of `answer_from`.
+
+    Example:
+        ```python
+        from langchain_shannon import ChatShannon, answer_from, message_from
+        from shannon_search import Bibliography
+
+        chain = ChatShannon(web_search=True) | answer_from | Bibliography().add | message_from
+        print(chain.invoke("How do bees dance?").text)
+        ```
+    """
+    calls, invalid = default_tool_parser(
+        [function_call(call.id, call.name, call.arguments) for call in answer.tool_calls]
+    )
+    return AIMessage(
+        answer.text,
+        additional_kwargs={"reasoning_content": answer.reasoning} if answer.reasoning else {},
+        tool_calls=calls,
+        invalid_tool_calls=invalid,
+        **_once_per_reply(answer),
+    )
+
+
+def chunk_from(item: Delta | Answer) -> AIMessageChunk:
+    """Return the chunk for one item of a stream."""
+    # Without an explicit id, each chunk would make itself a UUID.
+    metadata = {"model_provider": PROVIDER}
+    if isinstance(item, str):
+        return AIMessageChunk(content=item, id=None, response_metadata=metadata)
+    if isinstance(item, Answer):
+        return AIMessageChunk(content="", id=None, chunk_position="last", **_once_per_reply(item))
+    if isinstance(item, ReasoningDelta):
+        return AIMessageChunk(
+            content="",
+            id=None,
+            response_metadata=metadata,
+            additional_kwargs={"reasoning_content": item.text},
+        )
+    call = tool_call_chunk(name=item.name, args=item.arguments, id=item.id, index=item.position)
+    return AIMessageChunk(content="", id=None, response_metadata=metadata, tool_call_chunks=[call])
+
+
+def answer_from(message: BaseMessage) -> Answer:
+    """Rebuild the `Answer` from a message of `ChatShannon` or `ShannonSearchTool`.
+
+    Raises:
+        ValueError: The message is from elsewhere, or is a chunk that lacks the end of its stream.
+    """
+    if (
+        isinstance(message, ToolMessage)
+        and isinstance(message.artifact, dict)
+        and "search_status" in message.artifact
+    ):
+        return Answer.model_validate(message.artifact)
+    if not isinstance(message, AIMessage) or "search_status" not in message.response_metadata:
+        raise ValueError(
+            f"This {type(message).__name__} holds no Shannon answer. Pass a message from ChatShannon or "
+            "ShannonSearchTool, or the sum of all the chunks of a stream."
+        )
+    metadata = message.response_metadata
+    # LangChain's cache gives a message without usage one that holds only a cost.
+    usage = message.usage_metadata if "total_tokens" in (message.usage_metadata or {}) else None
+    return Answer(
+        text=str(message.text),
+        model=metadata.get("model_name"),
+        usage=Usage.model_validate(usage) if usage else None,
+        reasoning=message.additional_kwargs.get("reasoning_content"),
+        tool_calls=[
+            ToolCall(id=id_, name=name, arguments=arguments)
+            for id_, name, arguments in tool_calls_of(message)
+        ],
+        **{name: metadata[name] for name in _IN_METADATA & metadata.keys()},
+    )
+
+
+def documents_from(message: BaseMessage) -> list[Document]:
+    """Return one Document for each source of a message, in number order.
+
+    A cited source's `page_content` is the model's claims that cite it, not the page's words.
+    """
+    return as_documents(documents_by_source(answer_from(message)))
+
+
+def as_documents(documents: list[SourceDocument]) -> list[Document]:
+    """Translate the core's documents."""
+    return [Document(each.text, id=each.id, metadata=each.metadata) for each in documents]

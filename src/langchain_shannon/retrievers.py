@@ -1,0 +1,49 @@
+"""`ShannonRetriever`."""
+
+from typing import Any
+
+from langchain_core.callbacks import AsyncCallbackManagerForRetrieverRun, CallbackManagerForRetrieverRun
+from langchain_core.documents import Document
+from langchain_core.retrievers import BaseRetriever
+from pydantic import ConfigDict
+
+from langchain_shannon.errors import as_model_errors
+from langchain_shannon.messages import as_documents
+from shannon_search.options import ConnectionOptions
+from shannon_search.retrieval import RetrievalOptions, aretrieve, retrieve
+
+
+class ShannonRetriever(ConnectionOptions, RetrievalOptions, BaseRetriever):
+    """Searches the web for the bare query, once, and returns one Document for each URL, cited ones first.
+
+    By default `page_content` holds the model's claims about a page, not the page's words; see `content`.
+    `k`, `cited_only` and `content` can also be given for one call.
+
+    Example:
+        ```python
+        from langchain_shannon import ShannonRetriever
+
+        for document in ShannonRetriever(k=3).invoke("When did the Lisbon bridge open?"):
+            print(document.metadata["url"], document.page_content)
+        ```
+    """
+
+    model_config = ConfigDict(extra="forbid", hide_input_in_errors=True)
+
+    def _for_call(self, kwargs: dict[str, Any]) -> RetrievalOptions:
+        kwargs.pop("verbose", None)  # LangChain's own
+        return RetrievalOptions(
+            **{name: getattr(self, name) for name in RetrievalOptions.model_fields} | kwargs
+        )
+
+    def _get_relevant_documents(
+        self, query: str, *, run_manager: CallbackManagerForRetrieverRun, **kwargs: Any
+    ) -> list[Document]:
+        with as_model_errors():
+            return as_documents(retrieve(self, self._for_call(kwargs), query))
+
+    async def _aget_relevant_documents(
+        self, query: str, *, run_manager: AsyncCallbackManagerForRetrieverRun, **kwargs: Any
+    ) -> list[Document]:
+        with as_model_errors():
+            return as_documents(await aretrieve(self, self._for_call(kwargs), query))

@@ -1,0 +1,55 @@
+"""`ShannonSearchTool`."""
+
+from typing import Any, Literal
+
+from langchain_core.runnables import RunnableConfig
+from langchain_core.tools import ArgsSchema, BaseTool
+from pydantic import ConfigDict, Field
+
+from langchain_shannon.errors import as_model_errors
+from shannon_search import tool
+from shannon_search.bibliography import Bibliography
+from shannon_search.options import ConnectionOptions
+
+
+class ShannonSearchTool(ConnectionOptions, BaseTool):
+    """`search_web` for agents: one search for each call, and none for the agent's other steps.
+
+    The model gets the answer with its cited sources. The `ToolMessage`'s artifact holds all sources
+    and citations, and `answer_from` reads it. To number the sources of one run as one list, pass
+    `config={"configurable": {"bibliography": Bibliography()}}` to the agent.
+
+    Example:
+        ```python
+        from langchain.agents import create_agent
+        from langchain_shannon import ChatShannon, ShannonSearchTool
+
+        agent = create_agent(ChatShannon(), [ShannonSearchTool(max_searches_per_day=20)])
+        print(agent.invoke({"messages": "How do bees dance?"})["messages"][-1].text)
+        ```
+    """
+
+    model_config = ConfigDict(extra="forbid", hide_input_in_errors=True)
+
+    name: str = tool.NAME
+    description: str = tool.DESCRIPTION
+    args_schema: ArgsSchema | None = tool.SearchInput
+    response_format: Literal["content", "content_and_artifact"] = "content_and_artifact"
+    bibliography: Bibliography | None = Field(default=None, exclude=True, repr=False)
+    """Shared by all runs whose config names none, so not for a tool that serves many users."""
+
+    def _bibliography(self, config: RunnableConfig) -> Bibliography | None:
+        found = config.get("configurable", {}).get("bibliography", self.bibliography)
+        if not isinstance(found, Bibliography | None):
+            raise ValueError("The config's `bibliography` must be a shannon_search.Bibliography.")
+        return found
+
+    def _run(self, query: str, config: RunnableConfig) -> tuple[str, dict[str, Any]]:
+        with as_model_errors():
+            result = tool.run_search(self, query, self._bibliography(config))
+        return str(result), result.model_dump(mode="json")
+
+    async def _arun(self, query: str, config: RunnableConfig) -> tuple[str, dict[str, Any]]:
+        with as_model_errors():
+            result = await tool.arun_search(self, query, self._bibliography(config))
+        return str(result), result.model_dump(mode="json")
