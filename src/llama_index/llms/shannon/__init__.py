@@ -1,0 +1,9 @@
+"""Shannon as a LlamaIndex LLM."""
+
+from shannon_search.extras import needs_extra
+
+with needs_extra("llama-index"):
+    from llama_index.llms.shannon.base import Shannon
+    from llama_index.llms.shannon.responses import answer_from
+
+__all__ = ["Shannon", "answer_from"]

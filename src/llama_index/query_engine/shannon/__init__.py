@@ -1,0 +1,8 @@
+"""Shannon's cited answers as a LlamaIndex query engine."""
+
+from shannon_search.extras import needs_extra
+
+with needs_extra("llama-index"):
+    from llama_index.query_engine.shannon.base import ShannonQueryEngine
+
+__all__ = ["ShannonQueryEngine"]
