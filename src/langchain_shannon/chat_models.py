@@ -22,7 +22,7 @@ from langchain_shannon.caches import SourcedOnly
 from langchain_shannon.errors import as_model_errors
 from langchain_shannon.history import wire_messages
 from langchain_shannon.messages import chunk_from, message_from
-from langchain_shannon.structured_output import Method, json_schema_format, params_and_parser, with_raw
+from langchain_shannon.structured_output import Method, json_schema_format, keeping_raw, params_and_parser
 from shannon_search.call import Call
 from shannon_search.options import ChatOptions
 from shannon_search.wire.request import (
@@ -226,5 +226,4 @@ class ChatShannon(ChatOptions, BaseChatModel):
             **kwargs: Further parameters to bind.
         """
         params, parser = params_and_parser(schema, method, strict)
-        model = self.bind(**kwargs | params)
-        return with_raw(model, parser) if include_raw else model | parser
+        return self.bind(**kwargs | params) | (keeping_raw(parser) if include_raw else parser)

@@ -1,15 +1,15 @@
 """The three ways to ask for structured output."""
 
-from operator import itemgetter
 from typing import Any, Literal
 
+from langchain_core.messages import AIMessage
 from langchain_core.output_parsers import (
     JsonOutputKeyToolsParser,
     JsonOutputParser,
     PydanticOutputParser,
     PydanticToolsParser,
 )
-from langchain_core.runnables import Runnable, RunnableMap, RunnablePassthrough
+from langchain_core.runnables import Runnable, RunnableConfig, RunnableLambda
 from langchain_core.utils.function_calling import convert_to_openai_tool
 from langchain_core.utils.pydantic import is_basemodel_subclass
 
@@ -53,8 +53,14 @@ def params_and_parser(schema: Any, method: Method, strict: bool | None) -> tuple
     return params, JsonOutputKeyToolsParser(key_name=name, first_tool_only=True)
 
 
-def with_raw(model: Runnable[Any, Any], parser: Runnable[Any, Any]) -> Runnable[Any, Any]:
-    """Return a chain that gives `raw`, `parsed` and `parsing_error`: the sources outlive a bad parse."""
-    parsed = RunnablePassthrough.assign(parsed=itemgetter("raw") | parser, parsing_error=lambda _: None)
-    unparsed = RunnablePassthrough.assign(parsed=lambda _: None)
-    return RunnableMap(raw=model) | parsed.with_fallbacks([unparsed], exception_key="parsing_error")
+def keeping_raw(parser: Runnable[Any, Any]) -> Runnable[AIMessage, Json]:
+    """Return a step that gives `raw`, `parsed` and `parsing_error`: the sources outlive a bad parse."""
+
+    # It takes the whole message, because a parser that is fed a stream passes over a failure in silence.
+    def parse(message: AIMessage, config: RunnableConfig) -> Json:
+        try:
+            return {"raw": message, "parsed": parser.invoke(message, config), "parsing_error": None}
+        except Exception as error:  # the schema's own validators can raise anything
+            return {"raw": message, "parsed": None, "parsing_error": error}
+
+    return RunnableLambda(parse)

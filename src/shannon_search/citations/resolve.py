@@ -37,8 +37,10 @@ def cite(text: str, sources: Sequence[Source], annotations: Sequence[Annotation]
         if note.url not in marked_urls and overlapped(literals, note.start, note.end) is None
     ]
     by_number = {source.number: source for source in sources or rebuilt_sources(text, markers, notes)}
-    if notes and layout.blocks:
-        markers = sorted(markers + list(_other_forms(text, markers, notes, by_number, in_markers)))
+    if notes:
+        lines = [line for block in layout.blocks for line in block.lines]
+        in_prose = [note for note in notes if overlapped(lines, note.start, note.end) is not None]
+        markers = sorted(markers + list(_other_forms(text, markers, in_prose, by_number, in_markers)))
     unresolved = sorted(in_markers - by_number.keys())
     if not markers or not by_number:
         return Cited(list(by_number.values()), [], unresolved)

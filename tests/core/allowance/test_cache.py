@@ -1,0 +1,117 @@
+import asyncio
+import threading
+from concurrent.futures import ThreadPoolExecutor
+
+import openai
+import pytest
+import time_machine
+
+from shannon_search import ShannonClient
+from shannon_search.testing import RawReply, Reply
+from tests.replies import CITED, QUESTION, SOURCES, UNSOURCED, WAYS, collected, eventually, status
+
+
+@pytest.mark.parametrize("again", WAYS)
+@pytest.mark.parametrize("first", ["search", "astream"])
+def test_a_repeat_is_free_even_at_the_cap(emulator, make_client, first, again):
+    emulator.script(CITED)
+    paid, free = (WAYS[way](make_client(cache_ttl=60, max_searches_per_day=1)) for way in (first, again))
+    assert (paid.cached, free.cached, free.usage.total_tokens) == (False, True, 0)
+    assert free.model_copy(update={"cached": False, "usage": paid.usage}) == paid
+    assert len(emulator.requests) == make_client().searches_today() == 1
+
+
+def test_a_cached_answer_streams_its_text(make_client):
+    client = make_client(cache_ttl=60)
+    text = client.search(QUESTION).text
+    assert "".join(list(client.stream_search(QUESTION))[:-1]) == text
+
+
+@pytest.mark.parametrize(
+    ("options", "params"),
+    [
+        ({"api_key": "another"}, {}),
+        ({"api": "messages"}, {}),
+        ({"model": "shannon-2-pro"}, {}),
+        ({"default_headers": {"X-Tenant": "b"}}, {}),
+        ({"cache_ttl": None}, {}),
+        ({}, {"temperature": 0}),
+    ],
+)
+def test_whatever_can_change_the_answer_is_a_miss(make_client, options, params):
+    make_client(cache_ttl=60).search(QUESTION)
+    assert not make_client(**{"cache_ttl": 60, **options}).search(QUESTION, **params).cached
+
+
+def test_an_entry_expires_by_the_readers_own_ttl(make_client):
+    with time_machine.travel(2e9, tick=False) as clock:
+        make_client(cache_ttl=3600).search(QUESTION)
+        clock.shift(61)
+        assert make_client(cache_ttl=3600).search(QUESTION).cached
+        assert not make_client(cache_ttl=60).search(QUESTION).cached
+
+
+@pytest.mark.parametrize("reply", [UNSOURCED, status(500), Reply("Old [1].", sources=SOURCES, cut_after=50)])
+def test_failures_and_answers_without_sources_are_not_cached(emulator, make_client, reply):
+    emulator.script(reply)
+    client = make_client(cache_ttl=60, on_no_sources="raise")
+    with pytest.raises(openai.OpenAIError):
+        client.search(QUESTION)
+    assert not client.search(QUESTION).cached
+
+
+def test_twenty_threads_share_one_search(emulator, make_client):
+    emulator.search_delay = 0.3
+    with ThreadPoolExecutor(20) as pool:
+        answers = list(pool.map(lambda way: WAYS[way](make_client(cache_ttl=60)), [*WAYS] * 5))
+    assert sorted(answer.cached for answer in answers) == [False] + [True] * 19
+    assert len(emulator.requests) == 1
+
+
+@pytest.mark.parametrize("reply", [CITED, UNSOURCED, status(500)], ids=["found", "no sources", "failure"])
+async def test_twenty_tasks_share_one_outcome(emulator, make_client, reply):
+    emulator.responder = lambda _: threading.Event().wait(1) or reply
+    client = make_client(cache_ttl=60, on_no_sources="raise")
+    outcomes = await asyncio.gather(*(client.asearch(QUESTION) for _ in range(20)), return_exceptions=True)
+    assert len({type(outcome) for outcome in outcomes}) == len(emulator.requests) == 1
+
+
+@pytest.mark.parametrize(("cancelled", "stream", "requests"), [(0, False, 1), (1, False, 1), (0, True, 2)])
+async def test_cancelling_one_caller_does_not_fail_the_others(
+    emulator, make_client, cancelled, stream, requests
+):
+    go_on = threading.Event()
+    emulator.responder = lambda _: go_on.wait(30) and CITED
+    client = make_client(cache_ttl=60)
+    tasks = [
+        asyncio.create_task(
+            collected(client.astream_search(QUESTION)) if stream else client.asearch(QUESTION)
+        )
+    ]
+    await asyncio.to_thread(eventually, lambda: emulator.requests)
+    tasks += [asyncio.create_task(client.asearch(QUESTION)) for _ in range(5)]
+    await asyncio.sleep(0.3)
+    tasks.pop(cancelled).cancel()
+    await asyncio.sleep(0.05)
+    go_on.set()
+    assert [answer.text for answer in await asyncio.gather(*tasks)] == [CITED.text] * 5
+    assert len(emulator.requests) == requests
+
+
+def test_a_caller_never_waits_for_its_own_half_read_stream(emulator, make_client):
+    client = make_client(cache_ttl=60)
+    stream = client.stream_search(QUESTION)
+    next(stream)
+    assert client.search(QUESTION).sources == list(stream)[-1].sources
+
+
+def test_the_cache_in_this_process_is_bounded(emulator):
+    big = {
+        "choices": [{"message": {"content": "Hi.", "reasoning_content": "x" * 5 * 2**20}}],
+        "sources": SOURCES,
+    }
+    emulator.responder = lambda _: RawReply(big)
+    client = ShannonClient(cache_ttl=60)
+    for n in range(8):
+        client.search(f"question {n}")
+    assert (client.search("question 7").cached, client.search("question 0").cached) == (True, False)

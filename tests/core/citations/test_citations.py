@@ -1,0 +1,226 @@
+import json
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from shannon_search import Answer
+from tests.replies import DATA, annotation
+
+CASES = json.loads((DATA / "citation-cases.json").read_bytes())
+
+
+def markers(answer):
+    return [(each.number, answer.text[each.start_index : each.end_index]) for each in answer.citations]
+
+
+@pytest.mark.parametrize("case", CASES, ids=[case["name"] for case in CASES])
+def test_the_reported_faults_of_other_products(cite, case):
+    answer = cite(
+        case["text"],
+        [annotation(a["source"], a["start_index"], a["end_index"]) for a in case.get("annotations", ())],
+        [
+            {"index": n, "title": f"Page {n}", "url": f"https://site.example/{n}"}
+            for n in case["source_numbers"]
+        ],
+    )
+    assert markers(answer) == [(each["number"], each["marker"]) for each in case["citations"]]
+    assert [each.claim.rstrip(".。") for each in answer.citations] == [
+        each["claim"] for each in case["citations"]
+    ]
+    assert answer.unresolved_numbers == case["unresolved_numbers"]
+    assert {source.number for source in answer.sources if source.cited} == {n for n, _ in markers(answer)}
+
+
+@pytest.mark.parametrize(
+    ("marker", "numbers"),
+    [
+        ("[1,2]", [1, 2]),
+        ("[1; 3]", [1, 3]),
+        ("[1–3]", [1, 2, 3]),
+        ("[1-2, 3]", [1, 2, 3]),
+        ("[1 and 2]", [1, 2]),
+        ("[ 2 ]", [2]),
+        ("[2, 2]", [2]),
+        ("[^2]", [2]),
+        ("\\[2\\]", [2]),
+        ("【2】", [2]),
+        ("［1，2］", [1, 2]),
+        ("[٢]", [2]),
+    ],
+)
+def test_forms_of_marker(cite, marker, numbers):
+    answer = cite(f"Bees dance {marker}.")
+    assert markers(answer) == [(number, marker) for number in numbers]
+    assert {each.claim for each in answer.citations} == {"Bees dance."}
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "``a ` b[1]``",
+        "`a\nb[1]`",
+        "~~~\na[1]\n~~~",
+        "````\n```\na[1]\n```\n````",
+        "```python\nunclosed[1]",
+        "Code:\n\n    a[1]",
+        "- item\n  ```\n  a[1]\n  ```",
+        "> ```\n> a[1]\n> ```",
+        "| a |\n|---|\n| `b[1]` |",
+        "<code>a[1]</code>",
+        "<pre>\na[1]\n</pre>",
+        "[see [1]](https://x.example)",
+        "[[1]](https://x.example)",
+        "![1](https://x.example/a.png)",
+        '[a](https://x.example/[1] "note [2]")',
+        "[the docs][1]\n\n[1]: https://x.example",
+        "<https://x.example/a[1]>",
+        "https://x.example/?a[1]=2",
+        "in [0, 1]",
+        "won [3-1]",
+        "pages [1-999999]",
+        "[1-99999999999999999999]",
+        "[^1]: A footnote here",
+    ],
+)
+def test_brackets_that_are_no_markers(cite, text):
+    answer = cite(text, annotations=None)
+    assert (answer.citations, answer.unresolved_numbers) == ([], [])
+
+
+@pytest.mark.parametrize(
+    ("text", "claims"),
+    [
+        ("Intro. It is old.[1] It is red![2]", ["It is old.", "It is red!"]),
+        ('Intro. He said "It is old."[1] Then he left [2].', ['He said "It is old."', "Then he left."]),
+        ("**It is old.** [1] It is *red*[2].", ["**It is old.**", "It is *red*."]),
+        ("It is old ([1], [2]). It is tall<sup>[3]</sup>.", ["It is old.", "It is old.", "It is tall."]),
+        ("It is old.\n[1]\nIt is tall.\n\n[2]", ["It is old.", "It is tall."]),
+        ("Tea, rice, etc. [1] It rains [2].", ["Tea, rice, etc.", "It rains."]),
+        ("It has vitamin C [1]. Smith et al. [2] agree.", ["It has vitamin C.", "Smith et al. agree."]),
+        ("Bases are (A), (B) and (C) [1]. They pair [2].", ["Bases are (A), (B) and (C).", "They pair."]),
+        ("# Title [1]\nText [2].\n\nOther\n===\nMore [3]", ["Title", "Text.", "More"]),
+        ("**Weather**\nIt is sunny [1].", ["It is sunny."]),
+        ("> It was built\n> in 1966 [1].", ["It was built in 1966."]),
+        ("It was opened by\nSalazar [1].", ["It was opened by Salazar."]),
+        ("Line one [1]\r\nLine two [2]", ["Line one", "Line two"]),
+        ("1. First [1]\n2) Second. It is good [2]\n\n    - Nested [3]", ["First", "It is good", "Nested"]),
+        ("• one [1]\n• two [2]\n- [x] done [3]", ["one", "two", "done"]),
+        (
+            "| City | Sky |\n|-|-|\n| Porto | wet [1] |\n| Faro | dry | \n| Beja | [2] |",
+            ["Porto | wet", "Beja"],
+        ),
+        (
+            "Run `a. B` or see [Dr. X. Y](https://x.example) [1].",
+            ["Run `a. B` or see [Dr. X. Y](https://x.example)."],
+        ),
+        ("A stray ` tick [1].\n\nAnother ` one [2].", ["A stray ` tick.", "Another ` one."]),
+        ("See https://x.example[1][2].", ["See https://x.example."] * 2),
+        ("It is old [1][2].\n\n[1]: https://x.example\n[2]: https://y.example", ["It is old."] * 2),
+        ("<div>\nIt is old [1].\n</div>", ["It is old."]),
+        ("東京は晴れです。[1]大阪は雨です。[2]", ["東京は晴れです。", "大阪は雨です。"]),
+        ("यह पुराना है। वह लाल है [1]।", ["वह लाल है।"]),
+        ("هل هو قديم؟ نعم هو قديم [1].", ["نعم هو قديم."]),
+        ("Цены выросли. В 1966 г. мост открыли [1].", ["В 1966 г. мост открыли."]),
+    ],
+)
+def test_each_marker_gets_its_own_statement(cite, text, claims):
+    assert [each.claim for each in cite(text).citations] == claims
+
+
+def test_a_claims_span_is_its_sentence_with_the_markers(cite):
+    answer = cite("Intro.\n\n- First. It is old [1]. It is red. [2] End.")
+    spans = [answer.text[each.claim_start : each.claim_end] for each in answer.citations]
+    assert spans == ["It is old [1].", "It is red. [2]"]
+
+
+@pytest.mark.parametrize("units", [1, 2], ids=["code points", "UTF-16"])
+def test_a_marker_of_unknown_form_is_found_in_either_unit(cite, units):
+    start = 3 * units + len(" It is old ")
+    answer = cite("😀😀😀 It is old (b). More words.", [annotation(2, start, start + 3)])
+    assert markers(answer) == [(2, "(b)")]
+
+
+def test_an_annotation_never_makes_a_marker_name_another_source(cite):
+    assert markers(cite("It is old [1].", [annotation(2, 10, 13)])) == [(1, "[1]")]
+
+
+def test_dropped_sources_are_rebuilt_from_groups_and_repeats(cite):
+    answer = cite(
+        "Old [3, 1]. Red [1]. Big [2].",
+        [annotation(1, 4, 10), annotation(3, 4, 10), annotation(1, 16, 19)],
+        (),
+    )
+    assert [(source.number, source.url[-1]) for source in answer.sources] == [(1, "1"), (3, "3")]
+    assert (answer.search_status, answer.unresolved_numbers) == ("found", [2])
+
+
+def test_one_huge_paragraph_keeps_every_boundary(cite):
+    answer = cite("".join(f"Fact number {n} is so. It has {n} parts [1]. " for n in range(3000)))
+    assert [each.claim for each in answer.citations] == [f"It has {n} parts." for n in range(3000)]
+
+
+def test_a_sentence_without_end_gives_claims_of_bounded_length(cite):
+    answer = cite("word [1] " * 5000)
+    assert len(answer.citations) == 5000
+    assert max(len(each.claim) for each in answer.citations) <= 4000
+
+
+def test_a_lone_surrogate_is_kept_and_can_still_be_stored(cite):
+    answer = cite("It is \ud83d old [1].")
+    assert answer.citations[0].claim == "It is \ud83d old."
+    assert Answer.model_validate_json(answer.model_dump_json()).text == "It is \ufffd old [1]."
+
+
+PIECES = [
+    "[1]",
+    "[2, 9]",
+    "[",
+    "]",
+    "(",
+    ")",
+    "`",
+    "```",
+    "\n",
+    "\n\n",
+    "\r",
+    " ",
+    "    ",
+    "- ",
+    "> ",
+    "# ",
+    "|",
+    "|-|",
+]
+PIECES += [
+    "*",
+    "\\",
+    ".",
+    "!",
+    ":",
+    "Word",
+    "😀",
+    "。",
+    "<",
+    ">",
+    "\0",
+    "\t",
+    "https://x.example",
+    '"',
+    "\u2028",
+]
+
+
+@given(st.lists(st.sampled_from(PIECES)).map("".join), st.integers(-2, 30), st.integers(-2, 30))
+def test_any_text_gives_ordered_citations_inside_their_claims(cite, text, start, end):
+    answer = cite(text, [annotation(3, start, end)])
+    assert answer.text == text
+    assert [each.start_index for each in answer.citations] == sorted(
+        each.start_index for each in answer.citations
+    )
+    for each in answer.citations:
+        assert 0 <= each.claim_start <= each.claim_end <= len(text)
+        if each.number != 3:
+            assert each.claim_start <= each.start_index < each.end_index <= each.claim_end
+            assert text[each.start_index : each.end_index].lstrip("\\") in ("[1]", "[2, 9]")
+    assert Answer.model_validate_json(answer.model_dump_json()) == answer
