@@ -1,0 +1,111 @@
+"""`PageReader`: the text of many pages, fetched side by side."""
+
+import asyncio
+import logging
+import math
+import time
+from collections.abc import Iterable
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+
+import aiohttp
+
+from shannon_search.evidence.download import UnreadableError, download, open_session
+from shannon_search.evidence.extraction import main_text
+
+logger = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True, kw_only=True)
+class PageReader:
+    """Reads the main text of web pages, PDFs and text files.
+
+    It holds no connections between calls, so threads, event loops and processes can share one.
+
+    Example:
+        ```python
+        pages = PageReader().read(source.url for source in answer.sources)
+        ```
+    """
+
+    allow_private: bool = False
+    """Whether to connect to addresses that are not public: for the emulator and for intranets."""
+    timeout: float = 15.0
+    """Seconds for one page, from looking up its host to extracting its text."""
+    max_bytes: int = 10_000_000
+    """The size of the largest page, after decompression."""
+    max_redirects: int = 5
+    """How many redirects are followed for one page."""
+    max_concurrency: int = 8
+    """How many pages one call reads at a time."""
+
+    def __post_init__(self) -> None:
+        if not isinstance(self.allow_private, bool):  # the string "false" would turn the rule off
+            raise TypeError(f"allow_private must be True or False, not {self.allow_private!r}")
+        if not isinstance(self.timeout, int | float) or not 0 < self.timeout < math.inf:
+            raise ValueError(f"timeout must be a positive number of seconds, not {self.timeout!r}")
+        for name, least in ("max_bytes", 1), ("max_redirects", 0), ("max_concurrency", 1):
+            value = getattr(self, name)
+            if not isinstance(value, int) or value < least:
+                raise ValueError(f"{name} must be an integer of at least {least}, not {value!r}")
+
+    def read(self, urls: Iterable[str]) -> dict[str, str]:
+        """Return each URL's main text, in the order given.
+
+        A page that cannot be read is left out, and the reason is logged as a warning.
+        """
+        distinct = _distinct(urls)
+        # In a thread of its own, because the caller's may already run a loop, as in a notebook.
+        thread = ThreadPoolExecutor(1, "shannon-search-pages")
+        try:
+            return thread.submit(self._read_in_new_loop, distinct).result()
+        finally:
+            thread.shutdown(wait=False)
+
+    async def aread(self, urls: Iterable[str]) -> dict[str, str]:
+        """The async form of `read`."""
+        page_of = {url: url.partition("#")[0].strip() for url in _distinct(urls)}
+        slots = asyncio.Semaphore(self.max_concurrency)
+        async with open_session(allow_private=self.allow_private) as session, asyncio.TaskGroup() as group:
+            tasks = {
+                page: group.create_task(self._read_one(session, slots, page))
+                for page in dict.fromkeys(page_of.values())
+            }
+        return {url: text for url, page in page_of.items() if (text := tasks[page].result())}
+
+    def _read_in_new_loop(self, urls: list[str]) -> dict[str, str]:
+        # `asyncio.run` would wait for the thread of a name look-up or an extraction that has timed out.
+        loop = asyncio.new_event_loop()
+        try:
+            return loop.run_until_complete(self.aread(urls))
+        finally:
+            loop.close()
+
+    async def _read_one(
+        self, session: aiohttp.ClientSession, slots: asyncio.Semaphore, url: str
+    ) -> str | None:
+        try:
+            async with slots, asyncio.timeout(self.timeout):
+                deadline = time.monotonic() + self.timeout
+                page = await download(
+                    session, url, max_bytes=self.max_bytes, max_redirects=self.max_redirects
+                )
+                return await asyncio.to_thread(main_text, page, deadline)
+        except TimeoutError:
+            reason = f"it took longer than timeout={self.timeout} seconds"
+        except UnreadableError as error:
+            reason = str(error)
+        except Exception as error:  # parsers raise errors of every type on what the open web sends
+            reason = f"{type(error).__name__}: {error}"
+        logger.warning("Could not read %r: %s", url, reason)
+        return None
+
+
+def _distinct(urls: Iterable[str]) -> list[str]:
+    if isinstance(urls, str):
+        raise TypeError("urls must be a list of URLs, not one string")
+    listed = list(urls)
+    for url in listed:
+        if not isinstance(url, str):
+            raise TypeError(f"each URL must be a string, not {type(url).__name__}")
+    return list(dict.fromkeys(listed))
