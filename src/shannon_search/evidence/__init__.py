@@ -1,0 +1,9 @@
+"""Reading cited pages, and checking claims against them."""
+
+from shannon_search.extras import needs_extra
+
+with needs_extra("pages"):
+    from shannon_search.evidence.reader import PageReader
+    from shannon_search.evidence.verifier import Verifier
+
+__all__ = ["PageReader", "Verifier"]

@@ -1,0 +1,61 @@
+"""One spelling for each number, so that `1,500,000`, `1500000` and `1.5 million` are equal."""
+
+from decimal import Decimal
+
+import regex
+
+_SMALL = (
+    "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen "
+    "seventeen eighteen nineteen"
+)
+_TENS = "twenty thirty forty fifty sixty seventy eighty ninety"
+_ORDINALS = "first second third fourth fifth sixth seventh eighth ninth tenth eleventh twelfth"
+_WORDS = (
+    {word: value for value, word in enumerate(_SMALL.split())}
+    | {word: 10 * value for value, word in enumerate(_TENS.split(), 2)}
+    | {word: value for value, word in enumerate(_ORDINALS.split(), 1)}
+)
+_UNITS = "|".join(word for word, value in _WORDS.items() if 0 < value < 10)
+_POWERS = {"hundred": 2, "thousand": 3, "million": 6, "billion": 9, "trillion": 12}
+_POWERS |= {"k": 3, "m": 6, "b": 9, "bn": 9, "万": 4, "萬": 4, "亿": 8, "億": 8}
+_GROUPED_BY_DOTS = regex.compile(r"\d{1,3}(\.\d{3}){2,}")
+
+NUMERAL = rf"""
+    (?:
+        (?P<minus>(?<![^\s(])[-−])?
+        (?:
+            (?P<grouped>
+                [1-9]\d{{0,2}}(?:,\d\d){{0,4}}(?:[,'’\ ]\d{{3}}){{1,8}}(?!\d)(?:\.\d+)?
+            )
+          | (?P<digits>\d+(?:\.\d+)+|\d+,\d\d?(?!\d|,\d)|\d+)
+        )
+        (?:(?:st|nd|rd|th|s)\b)?
+      | (?P<spelled>(?i:(?:{_TENS.replace(" ", "|")})[-\ ](?:{_UNITS})|{"|".join(_WORDS)}))\b
+    )
+    (?:
+        [-\s]?(?P<power>(?i:hundred|thousand|million|billion|trillion|bn)\b|[万萬亿億])
+      | (?P<power>k|(?<=[$€£][\d.,]{{1,9}})[KmMbB])\b
+    ){{0,2}}
+"""
+"""A verbose pattern for one number in NFKC text, in digits of any script or in English words."""
+
+
+def canonical(match: regex.Match[str]) -> str:
+    """Spell a match of `NUMERAL` in ASCII digits, without separators or needless zeros."""
+    if match["spelled"]:
+        digits = str(sum(_WORDS.get(word, 0) for word in regex.split("[- ]", match["spelled"].casefold())))
+    elif match["grouped"]:
+        digits = regex.sub(r"[^\d.]", "", match["grouped"])
+    else:
+        digits = match["digits"].replace(",", ".")
+    if _GROUPED_BY_DOTS.fullmatch(digits):
+        digits = digits.replace(".", "")
+    try:
+        value = Decimal(digits)
+    except ArithmeticError:  # a version, a dotted date or an address: it equals only itself
+        return digits
+    power = sum(_POWERS.get(word.casefold(), 0) for word in match.captures("power"))
+    sign = "-" if match["minus"] else ""
+    if len(digits) + power > 28:  # beyond this, Decimal's arithmetic rounds
+        return sign + match[0]
+    return f"{sign}{value.scaleb(power).normalize():f}"

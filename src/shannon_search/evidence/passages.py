@@ -1,0 +1,45 @@
+"""The parts of a page that best match a query and the claims that cite it."""
+
+from collections.abc import Iterator, Sequence
+from itertools import groupby, zip_longest
+
+from shannon_search.evidence.claims import Claim
+from shannon_search.evidence.ranking import Page
+
+MAX_CHARACTERS = 2000
+SEPARATOR = "\n\n"
+_MATCHES = 6
+"""How many sentences the query, and each claim, may propose."""
+
+
+def best_passages(page: str, query: str, claims: Sequence[str]) -> str:
+    """Return verbatim parts of the page, in its order, a blank line apart, within `MAX_CHARACTERS`.
+
+    A page that fits is returned whole, and one that matches nothing gives its beginning.
+    """
+    if len(page) <= MAX_CHARACTERS:
+        return page
+    parsed = Page(page)
+    chosen: set[int] = set()
+    for index in _by_relevance(parsed, [*dict.fromkeys(claims), query]):
+        if len(_join(parsed, chosen | {index})) <= MAX_CHARACTERS:
+            chosen.add(index)
+    return _join(parsed, chosen) or (page.strip() or page)[:MAX_CHARACTERS]
+
+
+def _by_relevance(page: Page, wanted: list[str]) -> Iterator[int]:
+    """Yield each text's best sentence, then each one's second best and so on, then their neighbours."""
+    rankings = []
+    for text in wanted:
+        weights = page.weights(Claim(text).terms)
+        rankings.append(dict.fromkeys(page.cover(weights, 2) + page.best(weights, _MATCHES)))
+    matches = [index for rank in zip_longest(*rankings) for index in rank if index is not None]
+    yield from matches
+    for step in 1, -1, 2:
+        yield from (index + step for index in matches if 0 <= index + step < len(page.sentences))
+
+
+def _join(page: Page, chosen: set[int]) -> str:
+    runs = groupby(enumerate(sorted(chosen)), lambda pair: pair[1] - pair[0])
+    indexes = ([index for _, index in run] for _, run in runs)
+    return SEPARATOR.join(page.slice(run[0], run[-1]) for run in indexes)

@@ -1,0 +1,68 @@
+"""What a model adds. The cases in test_check.py run with it too."""
+
+import json
+
+import pytest
+
+from shannon_search.evidence import Verifier
+
+pytestmark = pytest.mark.nli
+
+MODEL = "cross-encoder/nli-MiniLM2-L6-H768"
+PAGE = "The company bought the old factory in 1990. The weather was fine."
+PARAPHRASE = "The firm purchased the old factory in 1990."
+
+
+@pytest.fixture(scope="module")
+def verifier():
+    return Verifier(nli_model=MODEL)
+
+
+@pytest.fixture
+def folder(tmp_path):
+    """The model with its labels in another order."""
+    from transformers import AutoModelForSequenceClassification, AutoTokenizer
+
+    model = AutoModelForSequenceClassification.from_pretrained(MODEL)
+    order = [1, 2, 0]
+    for parameter in model.classifier.out_proj.parameters():
+        parameter.data = parameter.data[order]
+    model.config.id2label = {new: model.config.id2label[old].upper() for new, old in enumerate(order)}
+    model.config.label2id = {label: index for index, label in model.config.id2label.items()}
+    model.save_pretrained(tmp_path)
+    AutoTokenizer.from_pretrained(MODEL).save_pretrained(tmp_path)
+    return tmp_path
+
+
+def test_a_model_accepts_a_synonym(verifier):
+    claim = "The company purchased the old factory in 1990."
+    assert Verifier().check(claim, PAGE).verdict == "not_found"
+    assert verifier.check(claim, PAGE).quote == "The company bought the old factory in 1990."
+
+
+def test_a_model_rejects_a_contradiction_in_shared_words(verifier):
+    claim = "In 1990 the old factory was sold off by the company."
+    assert Verifier().check(claim, PAGE).verdict == "supported"
+    assert verifier.check(claim, PAGE).verdict == "not_found"
+
+
+def test_passages_are_chosen_before_the_model_judges(verifier):
+    assert verifier.check(PARAPHRASE, "Rain fell all day. " * 2000 + PAGE).verdict == "supported"
+
+
+def test_a_folder_works_and_its_config_gives_the_order_of_the_labels(verifier, folder):
+    expected = verifier.check(PARAPHRASE, PAGE).score
+    assert Verifier(nli_model=folder).check(PARAPHRASE, PAGE).score == pytest.approx(expected, abs=1e-4)
+
+
+def test_a_model_without_an_entailment_label_is_refused(folder):
+    config = json.loads((folder / "config.json").read_text())
+    config["id2label"] = {"0": "happy", "1": "sad", "2": "calm"}
+    (folder / "config.json").write_text(json.dumps(config))
+    with pytest.raises(ValueError, match=r"entailment.*happy"):
+        Verifier(nli_model=folder)
+
+
+def test_a_folder_without_a_model_is_named(tmp_path):
+    with pytest.raises(ValueError, match=r"nli_model=.* could not be loaded"):
+        Verifier(nli_model=tmp_path)
