@@ -1,13 +1,22 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint format live
+.PHONY: demo test test-agents test-package test-nli live lint format bench
 
 demo: .venv/.demo  ## Cited answers through LangChain and LlamaIndex; Q="..." asks your own question
 	@$(BIN)/python examples/demo.py
 
 test: .venv/.dev  ## The tests; they need no key and no network
 	$(BIN)/pytest -n auto --maxprocesses 4
+
+test-agents: .venv/.dev  ## The search tool in six agent frameworks, each in an environment of its own
+	$(BIN)/pytest -m agents tests/agents
+
+test-package: .venv/.dev  ## Build, then install the wheel and the git URL into new environments
+	$(BIN)/pytest -m package tests/package
+
+test-nli: .venv-nli/.installed  ## The NLI checker; installs PyTorch and downloads a model
+	.venv-nli/bin/pytest -m nli tests/evidence
 
 lint: .venv/.dev  ## Style, types and layers
 	$(BIN)/ruff check .
@@ -22,6 +31,9 @@ format: .venv/.dev
 live: .venv/.dev  ## Check the API's contract with your own key; spends a few searches
 	$(BIN)/pytest -m live tests/live
 
+bench: .venv/.bench  ## The figures of docs/benchmarks.md; takes about ten minutes
+	for name in cpu searches imports growth soak pages; do $(BIN)/python -m benchmarks.$$name || exit; done
+
 $(BIN)/python:
 	$(PYTHON) -m venv .venv
 	$(BIN)/python -m pip install --quiet "pip>=25.1"
@@ -34,3 +46,12 @@ $(BIN)/python:
 .venv/.dev: pyproject.toml | $(BIN)/python
 	$(BIN)/python -m pip install --quiet --editable ".[all]" --group dev
 	@touch $@ .venv/.demo
+
+.venv/.bench: .venv/.dev
+	$(BIN)/python -m pip install --quiet --group bench
+	@touch $@
+
+.venv-nli/.installed: pyproject.toml
+	$(PYTHON) -m venv .venv-nli
+	.venv-nli/bin/python -m pip install --quiet --editable ".[nli]" torch==2.13.0 hypothesis pytest pytest-asyncio
+	@touch $@

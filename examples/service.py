@@ -8,9 +8,8 @@ from shannon_search.testing import ShannonEmulator
 def use_key_or_emulator():
     """Return the emulator if one had to be started. Your own programs need none of this."""
     if os.environ.get("SHANNON_API_KEY", "").strip():
-        print(
-            f"Using the key in SHANNON_API_KEY, at {os.environ.get('SHANNON_API_BASE') or 'the Shannon API'}.\n"
-        )
+        where = os.environ.get("SHANNON_API_BASE") or "the Shannon API"
+        print(f"Using the key in SHANNON_API_KEY, at {where}.\n")
         return None
     emulator = ShannonEmulator()
     os.environ.update(emulator.env)

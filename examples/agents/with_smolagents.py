@@ -23,9 +23,6 @@ agent = ToolCallingAgent(
     model=model,
     instructions="Search the web before you answer, and keep the [n] markers.",
     tools=[tool(search.search_web)],
-    # One round of tool calls, then "Reached max steps." and the answer. Raise it for a real model:
-    # the emulator takes each observation for a new question, and would search at every step.
-    max_steps=1,
     verbosity_level=LogLevel.ERROR,
 )
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Annotated, Literal
 
-from pydantic import BaseModel, ConfigDict, PlainSerializer
+from pydantic import BaseModel, ConfigDict, Field, PlainSerializer
 
 SearchStatus = Literal["off", "found", "no_sources"]
 Verdict = Literal["supported", "not_found", "unchecked"]
@@ -87,11 +87,11 @@ class Answer(_Frozen):
 
     text: _Text
     """The answer exactly as sent, markers included."""
-    sources: list[Source] = []
+    sources: list[Source] = Field(default_factory=list)
     """Every result that the model was given."""
-    citations: list[Citation] = []
+    citations: list[Citation] = Field(default_factory=list)
     """One for each marker and source number, in text order."""
-    unresolved_numbers: list[int] = []
+    unresolved_numbers: list[int] = Field(default_factory=list)
     """Numbers in markers that name no source, in a reply that was to be searched."""
     search_status: SearchStatus = "off"
     """`"no_sources"` means that a search was asked for and the text was written without results."""
@@ -101,7 +101,7 @@ class Answer(_Frozen):
     """The tokens billed, if the API reported them."""
     reasoning: _Text | None = None
     """The model's reasoning, which is never part of `text`."""
-    tool_calls: list[ToolCall] = []
+    tool_calls: list[ToolCall] = Field(default_factory=list)
     """The functions that the model wants called."""
     finish_reason: str | None = None
     """Why the model stopped: `"stop"`, `"length"`, `"tool_calls"` or another value of the API."""

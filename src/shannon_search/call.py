@@ -37,6 +37,8 @@ _MAY_LACK_SOURCES = (
 _PER_CALL = ("timeout", "on_no_sources")
 _NOT_PER_CALL = frozenset(ConnectionOptions.model_fields.keys() - {"model"} | {"extra_headers", "messages"})
 
+_encode = json.JSONEncoder(separators=(",", ":"), allow_nan=False, check_circular=False).encode
+
 _T = TypeVar("_T")
 _outliving_their_callers: set["asyncio.Task[Answer]"] = set()
 
@@ -61,7 +63,8 @@ class Call:
         self._body = endpoint.translate(request_body(messages, params, stream=stream))
         self._exchange = Exchange(
             endpoint,
-            json.dumps(self._body, separators=(",", ":"), allow_nan=False).encode(),
+            f"{options.base_url}{endpoint.PATH}",
+            _encode(self._body).encode(),
             revealed(options.api_key),
             stream=stream,
             searching="web_search" in self._body,

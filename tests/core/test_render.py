@@ -41,7 +41,8 @@ def pages(answer):
 
 def test_markers_become_links_and_sources_are_listed(cite):
     assert cite("Old [1]. Red [1, 3, 7]. New [8]. So `a[2]`.").to_markdown() == (
-        "Old [[1]](https://site.example/1). Red [[1]](https://site.example/1)[[3]](https://site.example/3)[7]. "
+        "Old [[1]](https://site.example/1). "
+        "Red [[1]](https://site.example/1)[[3]](https://site.example/3)[7]. "
         "New [8]. So `a[2]`.\n\n**Sources**\n\n"
         "- [1] [Page 1](https://site.example/1)\n"
         "- [2] [Page 2](https://site.example/2)\n"

@@ -12,12 +12,13 @@ from redis.backoff import NoBackoff
 from redis.lock import Lock
 from redis.retry import Retry
 
-from shannon_search.allowance.store import COUNTER_SECONDS
 from shannon_search.errors import ShannonError
 
 logger = logging.getLogger(__name__)
 
 SOCKET_SECONDS = 2.0
+COUNTER_SECONDS = 2 * 86400
+"""A day's count outlives the day, since a search that began before midnight may be given back after it."""
 LEASE_SECONDS = 6.0
 """A live worker keeps renewing its lease, so this is the longest that a dead one holds up the others."""
 

@@ -4,18 +4,17 @@ import hashlib
 import os
 import threading
 import time
+from collections import Counter
 from collections.abc import Callable
 from datetime import UTC, datetime
 from functools import cache
 from typing import Protocol
 
-from cachetools import TLRUCache, TTLCache
+from cachetools import TLRUCache
 
 from shannon_search.extras import needs_extra
 
 MAX_CACHE_BYTES = 32 * 2**20
-COUNTER_SECONDS = 2 * 86400
-"""A day's count outlives the day, since a search that began before midnight may be given back after it."""
 
 
 class Store(Protocol):
@@ -49,7 +48,7 @@ class MemoryStore:
     blocks = False
 
     def __init__(self) -> None:
-        self._counts: TTLCache[str, int] = TTLCache(float("inf"), COUNTER_SECONDS)
+        self._counts: Counter[str] = Counter()  # one small entry for each account and day
         self._entries: TLRUCache[str, tuple[bytes, float]] = TLRUCache(
             MAX_CACHE_BYTES, lambda _, kept, now: now + kept[1], time.monotonic, lambda kept: len(kept[0])
         )
@@ -63,12 +62,12 @@ class MemoryStore:
     def count(self, counter: str) -> int:
         """Return the counter's value."""
         with self._lock:
-            return self._counts.get(counter, 0)
+            return self._counts[counter]
 
     def reserve(self, counter: str, limit: int | None) -> bool:
         """Add one to the counter, unless it has reached `limit`."""
         with self._lock:
-            count = self._counts.get(counter, 0)
+            count = self._counts[counter]
             if limit is not None and count >= limit:
                 return False
             self._counts[counter] = count + 1
@@ -77,7 +76,7 @@ class MemoryStore:
     def give_back(self, counter: str) -> None:
         """Undo one `reserve`."""
         with self._lock:
-            self._counts[counter] = max(self._counts.get(counter, 0) - 1, 0)
+            self._counts[counter] = max(self._counts[counter] - 1, 0)
 
     def get(self, key: str) -> bytes | None:
         """Return a cache entry."""

@@ -28,7 +28,9 @@ class Annotation(NamedTuple):
 def in_code_points(text: str, annotations: Sequence[Annotation]) -> Sequence[Annotation]:
     """Convert the offsets from UTF-16 units, if that reading makes the spans look more like markers."""
     # Where each two-unit character ends, counted in units.
-    wide = [found.end() + seen for seen, found in enumerate(_ASTRAL.finditer(text), 1)]
+    wide = (
+        [] if text.isascii() else [found.end() + seen for seen, found in enumerate(_ASTRAL.finditer(text), 1)]
+    )
     if not wide:
         return annotations
     converted = [

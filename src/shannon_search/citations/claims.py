@@ -8,32 +8,21 @@ from typing import NamedTuple
 
 from shannon_search.citations.markdown import Block
 from shannon_search.citations.markers import OPAQUE, masked
-from shannon_search.citations.sentences import Span, sentence_spans
+from shannon_search.citations.sentences import MAX_SENTENCE, Span, sentence_spans
 
 _MARK = "\0"
 """Stands for each character of a marker, with whatever merely decorates or joins markers."""
 
-_MARKS = r"\0++(?:(?:[ ,;&]{1,3}|,? and )\0++)*+"
-_WRAPPERS = [
-    ("<sup>", "</sup>"),
-    ("(", ")"),
-    ("（", "）"),
-    ("[", "]"),
-    ("**", "**"),
-    ("*", "*"),
-    ("_", "_"),
-    ("^", "^"),
-]
-_RUN = re.compile(_MARKS)
-_RUN_AND_SPACE = re.compile(r"(?<!\s)\s*+\0++(?!\w)|\0++")
-_TRAILER = re.compile(r"""(?:\s*+\0++[.。]?|[*_~"'”’»」』)）]++(?!\w))*+""")
-_STOP_AT_MARK = re.compile(r"""\0[*_)"”]*+[.!?](?=[*_)"”]*+\s)|[.!?][*_)"”]*+ ?\0++(?= +[*_"“]*+(\w))""")
-_SHORT_WORD = re.compile(r"(?<!\w)\w{1,3}\.$")
+# Each pattern that scans a whole text begins with a fixed character, which `re` finds ten times faster.
+_RUN = re.compile(r"\0\0*+(?:(?:[ ,;&]{1,3}|,? and )\0++)*+")
+_AFTER_A_RUN = re.compile(r"""\0\0*+(?:([*_)"”]*+[.!?])(?=[*_)"”]*+\s)|(?= +[*_"“]*+(\w)))?""")
 _LIKE_A_BULLET = re.compile(r"\(\w{1,3}\)")
-_NOT_FOR_THE_SPLITTER = re.compile(r"[\0*_~\r\n]")
+_WRAPPERS = {"</sup>": "<sup>", ")": "(", "）": "（", "]": "[", "**": "**", "*": "*", "_": "_", "^": "^"}
+_CLOSERS = tuple(_WRAPPERS)
+_TRAILER = re.compile(r"""(?:\s*+\0++[.。]?|[*_~"'”’»」』)）]++(?!\w))*+""")
+_SHORT_WORD = re.compile(r"(?<!\w)\w{1,3}\.$")
 _BULLET = re.compile(r"(?:[•◦▪‣●·・] ?|\[[ xX]\] |\(?(?:\d{1,3}|[a-z])\) |\d{1,3}(?:\. |[、．])|[-–—] )")
 _OPEN_ENDING = re.compile(r"(?:[,;(，、،]|\b(?:a|an|and|as|at|by|for|from|in|is|of|on|or|the|to|was|with))$")
-_LINE_BREAK = re.compile(r"(?<![ \t])[ \t]*+\\?[\r\n][\s>]*+")
 _WORD = re.compile(r"[^\W_]")
 _WRAPPED_LINE = 60
 """An unfinished line of this length was wrapped; a shorter one is a title or an item without a bullet."""
@@ -51,57 +40,75 @@ def claims_for(text: str, prose: str, blocks: Sequence[Block], markers: Sequence
     """Return the claim of each of `markers`, which are sorted. `prose` is `text` with literals masked."""
     marked = masked(prose.replace(_MARK, " "), markers, _MARK)
     runs = [_with_wrappers(marked, *run.span()) for run in _RUN.finditer(marked)]
-    marked = masked(marked, runs, _MARK)
-    bare = masked(text.replace(_MARK, " "), runs, _MARK)
+    if runs != markers:
+        marked = masked(marked, runs, _MARK)
+    bare = marked if prose == text else masked(text.replace(_MARK, " "), runs, _MARK)
 
-    statements: list[Span] = []
+    starts: list[int] = []
+    ends: list[int] = []
     for block in blocks:
-        for start, end in block.lines if block.is_table_row else _sentences(marked, block.lines):
-            if statements and _MARK in marked[start:end] and not _WORD.search(marked, start, end):
-                # Markers that stand alone close what came before them.
-                statements[-1] = (statements[-1][0], end)
+        is_one_claim = block.is_table_row and block.lines[0][1] - block.lines[0][0] <= MAX_SENTENCE
+        for start, end in block.lines if is_one_claim else _sentences(marked, block.lines):
+            if ends and not _WORD.search(marked, start, end) and _MARK in marked[start:end]:
+                ends[-1] = end  # markers that stand alone close what came before them
             else:
-                statements.append((start, end))
+                starts.append(start)
+                ends.append(end)
 
-    starts = [start for start, _ in statements]
-    claims: dict[int, Claim] = {}
     places = [max(bisect_right(starts, start) - 1, 0) for start, _ in markers]
-    for place in set(places):
-        start, end = statements[place]
-        words = _LINE_BREAK.sub(" ", _RUN_AND_SPACE.sub("", bare[start:end]))
-        claims[place] = Claim(words.strip("| \t"), start, end)
+    claims = {n: Claim(_words(bare[starts[n] : ends[n]]), starts[n], ends[n]) for n in set(places)}
     return [claims[place] for place in places]
 
 
 def _with_wrappers(marked: str, start: int, end: int) -> Span:
-    for opener, closer in _WRAPPERS:
-        if marked.startswith(closer, end) and marked.endswith(opener, 0, start):
-            start, end = start - len(opener), end + len(closer)
+    if marked.startswith(_CLOSERS, end):
+        for closer, opener in _WRAPPERS.items():
+            if marked.startswith(closer, end) and marked.endswith(opener, 0, start):
+                start, end = start - len(opener), end + len(closer)
     return start - marked.endswith("^", 0, start), end
+
+
+def _words(statement: str) -> str:
+    """Remove the markers, with the space before each, and the line breaks."""
+    parts = _RUN.split(statement)
+    words = "".join(part if after[:1].isalnum() else part.rstrip() for part, after in pairwise([*parts, ""]))
+    if "\n" in words or "\r" in words:
+        words = " ".join(filter(None, (line.lstrip("> \t").rstrip("\\ \t") for line in words.splitlines())))
+    return words.strip("| \t")
 
 
 def _sentences(marked: str, lines: Sequence[Span]) -> Iterator[Span]:
     for start, end in _unwrapped(marked, lines):
         line = marked[start:end]
-        plain = _NOT_FOR_THE_SPLITTER.sub(" ", _LIKE_A_BULLET.sub(lambda found: OPAQUE * len(found[0]), line))
-        stops = [
-            stop
-            for (_, stop), (resume, _) in pairwise(sentence_spans(plain, 0, len(plain)))
-            # The splitter knows English abbreviations only; lower case after a short word shows the others.
-            if not (
-                plain[resume : resume + 2].islower() and _SHORT_WORD.search(line[max(stop - 5, 0) : stop])
-            )
-        ]
-        # The splitter sees no markers, so it cannot know that "etc. [1] Next" ends a sentence.
-        stops += (found.end() for found in _STOP_AT_MARK.finditer(line) if (found[1] or "A").isupper())
         done = 0
-        for stop in [*sorted(stops), len(line)]:
+        for stop in sorted({*_stops_in_words(line), *_stops_at_markers(line), len(line)}):
             if stop > done:
                 trailer = _TRAILER.match(line, stop)
                 stop = trailer.end() if trailer else stop
                 if sentence := line[done:stop].lstrip(" \t\r\n>\u3000\u00a0"):
                     yield start + stop - len(sentence), start + stop
                 done = stop
+
+
+def _stops_in_words(line: str) -> Iterator[int]:
+    plain = _LIKE_A_BULLET.sub(lambda found: OPAQUE * len(found[0]), line)
+    for noise in "\0*_~\r\n":
+        plain = plain.replace(noise, " ")
+    for (_, stop), (resume, _) in pairwise(sentence_spans(plain, 0, len(plain))):
+        # The splitter knows English abbreviations only; lower case after a short word shows the others.
+        if not (plain[resume : resume + 2].islower() and _SHORT_WORD.search(line[max(stop - 5, 0) : stop])):
+            yield stop
+
+
+def _stops_at_markers(line: str) -> Iterator[int]:
+    """Find the ends that the splitter, which sees no markers, would miss: "C [1]. Next", "etc. [1] Next"."""
+    for found in _AFTER_A_RUN.finditer(line):
+        stop, next_letter = found.groups("")
+        if stop or (
+            next_letter.isupper()
+            and line[max(found.start() - 5, 0) : found.start()].rstrip(' *_)"”').endswith((".", "!", "?"))
+        ):
+            yield found.end()
 
 
 def _unwrapped(marked: str, lines: Sequence[Span]) -> list[Span]:

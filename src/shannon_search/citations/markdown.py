@@ -12,7 +12,7 @@ MARKDOWN = pyromark.Markdown(options=pyromark.Options.ENABLE_TABLES | pyromark.O
 _INLINE = frozenset({"Emphasis", "Strong", "Strikethrough", "Link", "Image", "TableCell"})
 # A closing line "[1]: https://..." makes Markdown read each "[1]" as a link. It is still a marker.
 _ONLY_MARKERS = re.compile(r"!?(?:\[\^?\d[\d ,;^-]*\])+")
-_HTML_OPENER = re.compile(r"(?<!\]\()<(?!https?://[^\s<>]*>)")
+_HTML_OPENER = re.compile(r"<(?<!\]\(<)(?!https?://[^\s<>]*>)")
 
 
 class Block(NamedTuple):
@@ -43,6 +43,8 @@ def layout_of(text: str) -> Layout:
     """Parse `text`, reading raw HTML as the plain text that rendering makes of it."""
     # The parser counts bytes. With one stand-in for each other character, those are string offsets.
     source = _HTML_OPENER.sub("?", text.encode("ascii", "replace").decode())
+    if "](" not in source and "]:" not in source:
+        source = source.replace("[", "?").replace("]", "?")  # there is no link, and each bracket is an event
     layout = Layout([], [], [])
     lines: list[Span] = []
     open_links: list[tuple[int, str]] = []

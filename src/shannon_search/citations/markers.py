@@ -15,7 +15,7 @@ MAX_RANGE = 50
 _RANGE = r"(\d{1,6})(?: ?[-‐‑–—~] ?(\d{1,6}))?"
 _SEPARATOR = r"(?:,? and | ?[,;，、،؛&] ?)"
 _NUMBERS = re.compile(_RANGE)
-MARKER = re.compile(rf"(?:\\?\[\^?|[【［]) ?{_RANGE}(?:{_SEPARATOR}{_RANGE})*+ ?(?:\^?\\?\]|[】］])")
+MARKER = re.compile(rf"[\[【［]\^? ?({_RANGE}(?:{_SEPARATOR}{_RANGE})*+) ?\^?\\?[\]】］]")
 _BARE_URL = re.compile(r"https?://(?:[!#-'+-;=?-Z_a-z~]|\[\w*\](?=[=&/]))+(?<![.,;:!?'])")
 _HTML_TAG = re.compile(r"<(/?)(a|code|kbd|pre|samp)(?:\s[^<>]*)?>", re.IGNORECASE)
 
@@ -68,18 +68,21 @@ def find_markers(prose: str, layout: Layout, known: Collection[int]) -> list[Mar
     """Find the markers in `prose`, the text with its literal spans masked. `known` are the source numbers."""
     markers = []
     for block in layout.blocks:
-        for start, end in block.lines:
-            for found in MARKER.finditer(prose, start, end):
-                defines_footnote = (
-                    found.start() == start and found[0][1] == "^" and prose.startswith(":", found.end())
-                )
-                if not defines_footnote and (numbers := _numbers_in(found[0], known)):
-                    markers.append(Marker(found.start(), found.end(), numbers))
+        for line_start, line_end in block.lines:
+            for found in MARKER.finditer(prose, line_start, line_end):
+                start, end = found.span()
+                if start == line_start and prose.startswith("[^", start) and prose.startswith(":", end):
+                    continue  # the definition of a footnote
+                if numbers := _numbers_in(found[1], known):
+                    escaped = start > line_start and prose[start - 1] == "\\"
+                    markers.append(Marker(start - escaped, end, numbers))
     return markers
 
 
 def _numbers_in(marker: str, known: Collection[int]) -> tuple[int, ...]:
     """Return the numbers that `marker` names; none if one of them shows that it is no marker."""
+    if marker.isdecimal() and int(marker) in known:
+        return (int(marker),)
     numbers: dict[int, None] = {}
     for first, last in _NUMBERS.findall(marker):
         low, high = int(first), int(last or first)

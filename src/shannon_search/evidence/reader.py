@@ -24,6 +24,10 @@ class PageReader:
 
     Example:
         ```python
+        from shannon_search import ShannonClient
+        from shannon_search.evidence import PageReader
+
+        answer = ShannonClient().search("How do bees dance?")
         pages = PageReader().read(source.url for source in answer.sources)
         ```
     """

@@ -23,6 +23,8 @@ class Verifier:
 
     Example:
         ```python
+        from shannon_search.evidence import Verifier
+
         Verifier().check("It opened in 1974.", "The bridge opened in 1966.").verdict  # "not_found"
         ```
     """

@@ -26,7 +26,11 @@ def said(message: Json) -> str:
 def _is_tool_result(message: Json) -> bool:
     content = message.get("content")
     blocks = content if isinstance(content, list) else []
-    return message.get("role") == "tool" or any(block.get("type") == "tool_result" for block in blocks)
+    return (
+        message.get("role") == "tool"
+        or any(block.get("type") == "tool_result" for block in blocks)
+        or said(message).startswith("Observation:")  # as some agents send it, in a user message
+    )
 
 
 def question_in(body: Json) -> str:

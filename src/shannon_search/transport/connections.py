@@ -14,6 +14,9 @@ import openai
 
 MAX_ERROR_BYTES = 64 * 2**10
 
+http = sys.modules[openai.DefaultHttpxClient.__mro__[1].__module__.partition(".")[0]]
+"""The library that the SDK is built on: httpx (2.x) or httpx2 (3.x)."""
+
 Headers = tuple[tuple[str, str], ...]
 
 
@@ -21,10 +24,22 @@ class _OwnHeaders:
     """Sends our headers in place of the SDK's, which include whatever `OPENAI_*` variables hold."""
 
     own_headers: dict[str, str]
+    _client: Any
 
     @property
     def default_headers(self) -> dict[str, Any]:
         return self.own_headers
+
+    def _build_request(self, options: Any, **_: Any) -> Any:
+        # Our request is already in its final form. The SDK's general builder makes an equivalent one,
+        # more slowly, and is what runs should this private hook ever go away.
+        return self._client.build_request(
+            options.method,
+            options.url,
+            headers=self.own_headers,
+            content=options.content,
+            timeout=options.timeout,
+        )
 
 
 class _Sdk(_OwnHeaders, openai.OpenAI):
@@ -46,8 +61,6 @@ class _Key(NamedTuple):
 @cache
 def _ssl_context() -> ssl.SSLContext:
     """Load the trusted certificates once: it takes longer than everything else about a new client."""
-    # The SDK is built on httpx (2.x) or httpx2 (3.x).
-    http = sys.modules[openai.DefaultHttpxClient.__mro__[1].__module__.partition(".")[0]]
     context: ssl.SSLContext = http.create_ssl_context()
     return context
 
@@ -93,13 +106,13 @@ class Connections:
         """Return the SDK client for this process. A forked child never touches its parent's sockets."""
         key = _Key(os.getpid(), None, base_url, headers, http_client)
         if key not in self._sync:
-            http = http_client or openai.DefaultHttpxClient(
+            pool = http_client or openai.DefaultHttpxClient(
                 verify=_ssl_context(), event_hooks={"response": [_cut_error_body]}
             )
-            sdk = _Sdk(api_key="unused", base_url=base_url, max_retries=0, http_client=http)
+            sdk = _Sdk(api_key="unused", base_url=base_url, max_retries=0, http_client=pool)
             sdk.own_headers = dict(headers)
             if not http_client:
-                weakref.finalize(self, http.close).atexit = False
+                weakref.finalize(self, pool.close).atexit = False
             return self._sync.setdefault(key, sdk)
         return self._sync[key]
 
@@ -110,12 +123,12 @@ class Connections:
             for old in list(self._async):
                 if old.loop and old.loop.is_closed():
                     self._async.pop(old, None)
-            http = http_client or openai.DefaultAsyncHttpxClient(
+            pool = http_client or openai.DefaultAsyncHttpxClient(
                 verify=_ssl_context(), event_hooks={"response": [_acut_error_body]}
             )
-            sdk = _AsyncSdk(api_key="unused", base_url=base_url, max_retries=0, http_client=http)
+            sdk = _AsyncSdk(api_key="unused", base_url=base_url, max_retries=0, http_client=pool)
             sdk.own_headers = dict(headers)
-            closer = _close_with_loop(None if http_client else http)
+            closer = _close_with_loop(None if http_client else pool)
             self._async[key] = sdk, closer
             await anext(closer)
         return self._async[key][0]
@@ -139,10 +152,10 @@ class Connections:
             await closer.aclose()
 
 
-async def _close_with_loop(http: Any) -> AsyncGenerator[None]:
-    """Close `http` when its loop shuts down or its owner is collected: asyncio then ends this generator."""
+async def _close_with_loop(pool: Any) -> AsyncGenerator[None]:
+    """Close `pool` when its loop shuts down or its owner is collected: asyncio then ends this generator."""
     try:
         yield
     finally:
-        if http:
-            await http.aclose()
+        if pool:
+            await pool.aclose()

@@ -12,6 +12,7 @@ from typing import Any
 import openai
 
 from shannon_search.answer import Answer
+from shannon_search.transport.connections import http
 from shannon_search.transport.failures import (
     cannot_have_searched,
     is_http_error,
@@ -32,6 +33,7 @@ class Exchange:
     """Sends a request, again where that is safe, and yields the reply's deltas and then its `Answer`."""
 
     endpoint: Endpoint
+    url: str
     content: bytes
     api_key: str
     stream: bool
@@ -49,7 +51,7 @@ class Exchange:
         response = None
         while response is None:
             try:
-                response = sdk.post(**self._attempt(), stream_cls=openai.Stream[object]).response
+                response = sdk.post(**self._attempt())
             except openai.APIError as error:
                 failure = error
             if response is None:
@@ -70,7 +72,7 @@ class Exchange:
         response = None
         while response is None:
             try:
-                response = (await sdk.post(**self._attempt(), stream_cls=openai.AsyncStream[object])).response
+                response = await sdk.post(**self._attempt())
             except openai.APIError as error:
                 failure = error
             if response is None:
@@ -90,15 +92,15 @@ class Exchange:
 
     def _attempt(self) -> dict[str, Any]:
         self.may_have_searched = True
-        timeout = openai.Timeout(self.timeout, connect=min(self.timeout or CONNECT_TIMEOUT, CONNECT_TIMEOUT))
+        connect = min(self.timeout or CONNECT_TIMEOUT, CONNECT_TIMEOUT)
         return {
-            "path": self.endpoint.PATH,
-            "cast_to": object,
+            "path": self.url,
+            "cast_to": http.Response,
             "content": self.content,
             # Also for a plain reply, whose size can only be limited while it is read.
             "stream": True,
             # A redirect would take `x-api-key` to another host.
-            "options": {"timeout": timeout, "follow_redirects": False},
+            "options": {"timeout": (connect, *[self.timeout] * 3), "follow_redirects": False},
         }
 
     def _delay_or_raise(self, error: openai.APIError) -> float:

@@ -80,9 +80,9 @@ def _read_tool_call(reply: Reply, call: Json) -> None:
 
 def _read_annotations(reply: Reply, annotations: Any) -> None:
     for annotation in annotations:
-        match annotation:
-            case {"type": "url_citation", "url_citation": {"url": str(url)} as found} if url:
-                start, end = found.get("start_index"), found.get("end_index")
-                if not isinstance(start, int) or not isinstance(end, int):
-                    start = end = 0
-                reply.annotations[Annotation(url, str(found.get("title") or ""), start, end)] = None
+        found = annotation.get("url_citation") if isinstance(annotation, dict) else None
+        if isinstance(found, dict) and isinstance(url := found.get("url"), str) and url:
+            start, end = found.get("start_index"), found.get("end_index")
+            if not isinstance(start, int) or not isinstance(end, int):
+                start = end = 0
+            reply.annotations[Annotation(url, str(found.get("title") or ""), start, end)] = None
