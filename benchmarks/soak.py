@@ -44,9 +44,8 @@ def main():
             ways[call % len(ways)]()
             if call in (1000, 11_000):
                 gc.collect()
-                print(
-                    f"after {call} calls: {process.num_fds()} files and sockets, {process.memory_info().rss / 2**20:.1f} MiB"
-                )
+                memory = process.memory_info().rss / 2**20
+                print(f"after {call} calls: {process.num_fds()} files and sockets, {memory:.1f} MiB")
 
 
 if __name__ == "__main__":

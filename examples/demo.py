@@ -32,9 +32,8 @@ def demo(question):
     print("\n== LangChain: ShannonRetriever ==\n")
     for document in ShannonRetriever(**OPTIONS).invoke(question):
         about = document.metadata
-        show(
-            f"Document [{about['number']}] {about['url']}\n    {about['content_kind']}: {document.page_content!r}\n"
-        )
+        show(f"Document [{about['number']}] {about['url']}\n")
+        show(f"    {about['content_kind']}: {document.page_content!r}\n")
 
     print("\n== LlamaIndex: ShannonQueryEngine ==\n")
     response = ShannonQueryEngine(streaming=True, **OPTIONS).query(question)

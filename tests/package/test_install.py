@@ -1,4 +1,4 @@
-"""The distribution builds, and works in new environments outside the checkout. Run with `make test-package`."""
+"""The distribution builds, and works in new environments outside the checkout: `make test-package`."""
 
 import os
 import shutil
