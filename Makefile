@@ -1,5 +1,8 @@
 PYTHON ?= python3
 BIN := .venv/bin
+# The demo's question, as typed: make would expand a $ in it.
+override Q := $(value Q)
+export Q
 
 .PHONY: demo test test-agents test-package test-nli live lint format bench
 

@@ -5,6 +5,8 @@ from typing import Any
 from langchain_core.messages import AIMessage, AIMessageChunk
 from langchain_core.messages.block_translators import register_translator
 
+from shannon_search.stored import restored, was_edited
+
 PROVIDER = "shannon"
 
 
@@ -25,7 +27,10 @@ def _words(message: AIMessage) -> list[Any]:
     blocks: list[Any] = []
     if reasoning := message.additional_kwargs.get("reasoning_content"):
         blocks.append({"type": "reasoning", "reasoning": reasoning})
-    if citations := message.response_metadata.get("citations"):
+    citations = message.response_metadata.get("citations")
+    if citations and was_edited(message.content, message.response_metadata):
+        citations = restored(message.content, message.response_metadata).model_dump()["citations"]
+    if citations:
         blocks.append(
             {"type": "text", "text": message.content, "annotations": list(map(_annotation, citations))}
         )

@@ -10,11 +10,12 @@ from langchain_core.callbacks import AsyncCallbackManagerForLLMRun, CallbackMana
 from langchain_core.globals import get_llm_cache
 from langchain_core.language_models import BaseChatModel, LangSmithParams, LanguageModelInput
 from langchain_core.messages import AIMessage, BaseMessage
+from langchain_core.messages.utils import count_tokens_approximately
 from langchain_core.outputs import ChatGeneration, ChatGenerationChunk, ChatResult
-from langchain_core.runnables import Runnable
+from langchain_core.runnables import Runnable, RunnableConfig
 from langchain_core.tools import BaseTool
 from langchain_core.utils.function_calling import convert_to_openai_tool
-from pydantic import ConfigDict, Field, model_validator
+from pydantic import ConfigDict, Field
 
 from langchain_shannon.binding import ShannonBinding
 from langchain_shannon.blocks import PROVIDER
@@ -30,7 +31,6 @@ from shannon_search.wire.request import (
     flattened,
     function_choice,
     refuse_search_tool,
-    with_web_search_hoisted,
 )
 
 
@@ -64,11 +64,6 @@ class ChatShannon(ChatOptions, BaseChatModel):
     require_finish_signal: bool | None = True
     """A stream that ends before its finish reason raises."""
 
-    @model_validator(mode="before")
-    @classmethod
-    def _hoist_web_search(cls, values: Any) -> Any:
-        return with_web_search_hoisted(values, "extra_body", "model_kwargs")
-
     @classmethod
     def is_lc_serializable(cls) -> bool:
         """`dumpd` works; the key is left out."""
@@ -85,15 +80,11 @@ class ChatShannon(ChatOptions, BaseChatModel):
 
     @property
     def _identifying_params(self) -> Json:
-        return flattened({**self._request_params(), **self.model_kwargs, "extra_body": self.extra_body})
+        holders = {"model_kwargs": self.model_kwargs, "extra_body": self.extra_body}
+        return flattened(self._request_params() | holders)
 
     def _get_invocation_params(self, stop: list[str] | None = None, **kwargs: Any) -> Json:
-        return {
-            "_type": PROVIDER,
-            "stop": None,
-            **self._identifying_params,
-            **flattened({"stop": stop, **kwargs}),
-        }
+        return {"_type": PROVIDER, "stop": None, **self._params(stop, kwargs)}
 
     def _get_ls_params(self, stop: list[str] | None = None, **kwargs: Any) -> LangSmithParams:
         params = super()._get_ls_params(
@@ -104,8 +95,8 @@ class ChatShannon(ChatOptions, BaseChatModel):
 
     def _get_llm_string(self, stop: list[str] | None = None, **kwargs: Any) -> str:
         # The default is computed once and survives `model_copy`, so search on and off could share a key.
-        params = self._get_invocation_params(stop, **kwargs)
-        return json.dumps([self.base_url, self.api, self.output_version, sorted(params.items())], default=str)
+        params = sorted(self._params(stop, kwargs).items())
+        return json.dumps([self.base_url, self.api, self.output_version, params], default=str)
 
     def _with_sourced_cache(self) -> Self:
         cache = self.cache if isinstance(self.cache, BaseCache) else get_llm_cache()
@@ -119,14 +110,18 @@ class ChatShannon(ChatOptions, BaseChatModel):
     async def _agenerate_with_cache(self, *args: Any, **kwargs: Any) -> ChatResult:
         return await BaseChatModel._agenerate_with_cache(self._with_sourced_cache(), *args, **kwargs)
 
+    def _params(self, stop: list[str] | None, kwargs: Json) -> Json:
+        params = self._identifying_params | flattened({"stop": stop, **kwargs})
+        for langchains_own in ("ls_structured_output_format", "stream_usage"):
+            params.pop(langchains_own, None)
+        if isinstance(params.get("response_format"), type):
+            params["response_format"] = json_schema_format(params["response_format"])
+        return params
+
     def _call(
         self, messages: list[BaseMessage], stop: list[str] | None, kwargs: Json, *, stream: bool
     ) -> Call:
-        params = self._identifying_params | flattened({"stop": stop, **kwargs})
-        params.pop("ls_structured_output_format", None)
-        if isinstance(params.get("response_format"), type):
-            params["response_format"] = json_schema_format(params["response_format"])
-        return Call(self, wire_messages(messages), params, stream=stream)
+        return Call(self, wire_messages(messages), self._params(stop, kwargs), stream=stream)
 
     def _generate(
         self,
@@ -182,6 +177,18 @@ class ChatShannon(ChatOptions, BaseChatModel):
     def bind(self, **kwargs: Any) -> ShannonBinding:  # type: ignore[override]
         """Return this model with parameters for every call, such as `web_search=True`."""
         return ShannonBinding(bound=self, kwargs=flattened(kwargs), config={})
+
+    def with_config(
+        self, config: RunnableConfig | None = None, **kwargs: Any
+    ) -> Runnable[LanguageModelInput, AIMessage]:
+        """Return this model with a config for every call."""
+        return self.bind().with_config(config, **kwargs)
+
+    def get_num_tokens_from_messages(
+        self, messages: list[BaseMessage], tools: Sequence[Any] | None = None
+    ) -> int:
+        """Estimate the tokens from the characters, since the vendor publishes no tokenizer."""
+        return count_tokens_approximately(messages, tools=list(tools) if tools else None)
 
     def bind_tools(
         self,

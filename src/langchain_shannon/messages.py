@@ -9,12 +9,12 @@ from langchain_core.messages.tool import default_tool_parser, tool_call_chunk
 
 from langchain_shannon.blocks import PROVIDER
 from langchain_shannon.history import tool_calls_of
-from shannon_search.answer import Answer, ToolCall, Usage
+from shannon_search.answer import Answer, ToolCall
 from shannon_search.documents import SourceDocument, documents_by_source
+from shannon_search.stored import beside_text, restored
 from shannon_search.wire.reply import Delta, ReasoningDelta
 from shannon_search.wire.request import function_call
 
-_IN_METADATA = {"sources", "citations", "unresolved_numbers", "search_status", "finish_reason", "cached"}
 _NORMALIZED = {
     "stop": "stop",
     "length": "length",
@@ -32,7 +32,7 @@ def _once_per_reply(answer: Answer) -> dict[str, Any]:
             "model_provider": PROVIDER,
             "model_name": answer.model,
             "normalized_finish_reason": _NORMALIZED.get(answer.finish_reason or "", "other"),
-            **answer.model_dump(include=_IN_METADATA),
+            **beside_text(answer, {"model", "usage", "reasoning", "tool_calls"}),
         },
         "usage_metadata": usage
         and UsageMetadata(
@@ -106,17 +106,15 @@ def answer_from(message: BaseMessage) -> Answer:
     metadata = message.response_metadata
     # LangChain's cache gives a message without usage one that holds only a cost.
     usage = message.usage_metadata if "total_tokens" in (message.usage_metadata or {}) else None
-    return Answer(
-        text=str(message.text),
-        model=metadata.get("model_name"),
-        usage=Usage.model_validate(usage) if usage else None,
-        reasoning=message.additional_kwargs.get("reasoning_content"),
-        tool_calls=[
-            ToolCall(id=id_, name=name, arguments=arguments)
-            for id_, name, arguments in tool_calls_of(message)
+    elsewhere = {
+        "model": metadata.get("model_name"),
+        "usage": usage,
+        "reasoning": message.additional_kwargs.get("reasoning_content"),
+        "tool_calls": [
+            ToolCall(id=id_, name=name, arguments=text) for id_, name, text in tool_calls_of(message)
         ],
-        **{name: metadata[name] for name in _IN_METADATA & metadata.keys()},
-    )
+    }
+    return restored(str(message.text), metadata | elsewhere)
 
 
 def documents_from(message: BaseMessage) -> list[Document]:

@@ -1,5 +1,6 @@
 """The three ways to ask for structured output."""
 
+from functools import partial
 from typing import Any, Literal
 
 from langchain_core.messages import AIMessage
@@ -55,12 +56,12 @@ def params_and_parser(schema: Any, method: Method, strict: bool | None) -> tuple
 
 def keeping_raw(parser: Runnable[Any, Any]) -> Runnable[AIMessage, Json]:
     """Return a step that gives `raw`, `parsed` and `parsing_error`: the sources outlive a bad parse."""
+    return RunnableLambda(partial(_parsed_beside_raw, parser), name="parse")
 
+
+def _parsed_beside_raw(parser: Runnable[Any, Any], message: AIMessage, config: RunnableConfig) -> Json:
     # It takes the whole message, because a parser that is fed a stream passes over a failure in silence.
-    def parse(message: AIMessage, config: RunnableConfig) -> Json:
-        try:
-            return {"raw": message, "parsed": parser.invoke(message, config), "parsing_error": None}
-        except Exception as error:  # the schema's own validators can raise anything
-            return {"raw": message, "parsed": None, "parsing_error": error}
-
-    return RunnableLambda(parse)
+    try:
+        return {"raw": message, "parsed": parser.invoke(message, config), "parsing_error": None}
+    except Exception as error:  # the schema's own validators can raise anything
+        return {"raw": message, "parsed": None, "parsing_error": error}

@@ -2,7 +2,7 @@
 
 from typing import Any, Literal
 
-from langchain_core.runnables import RunnableConfig
+from langchain_core.runnables import RunnableConfig, ensure_config
 from langchain_core.tools import ArgsSchema, BaseTool
 from pydantic import ConfigDict, Field
 
@@ -34,12 +34,12 @@ class ShannonSearchTool(ConnectionOptions, BaseTool):
     name: str = tool.NAME
     description: str = tool.DESCRIPTION
     args_schema: ArgsSchema | None = tool.SearchInput
-    response_format: Literal["content", "content_and_artifact"] = "content_and_artifact"
+    response_format: Literal["content_and_artifact"] = "content_and_artifact"
     bibliography: Bibliography | None = Field(default=None, exclude=True, repr=False)
     """Shared by all runs whose config names none, so not for a tool that serves many users."""
 
-    def _bibliography(self, config: RunnableConfig) -> Bibliography | None:
-        found = config.get("configurable", {}).get("bibliography", self.bibliography)
+    def _bibliography(self, config: RunnableConfig | None) -> Bibliography | None:
+        found = ensure_config(config).get("configurable", {}).get("bibliography", self.bibliography)
         if not isinstance(found, Bibliography | None):
             raise ValueError("The config's `bibliography` must be a shannon_search.Bibliography.")
         return found

@@ -12,6 +12,7 @@ from shannon_search.answer import Answer, Source
 from shannon_search.citations.annotations import SHORT_SPAN
 from shannon_search.citations.markdown import layout_of
 from shannon_search.citations.places import Place, places_in
+from shannon_search.citations.resolve import for_text
 
 # One for all bibliographies, so that each can be copied and pickled. It is held for microseconds.
 _LOCK = threading.Lock()
@@ -61,6 +62,14 @@ class Bibliography(BaseModel):
                         source.model_copy(update={"cited": source.url in cited})
                     )
         return _renumbered(answer, sources)
+
+    def resolve(self, text: str) -> Answer:
+        """Return a text written in this numbering, such as an agent's final answer, with its citations."""
+        with _LOCK:
+            sources = list(self.sources)
+        return for_text(
+            Answer(text="", sources=sources, search_status="found" if sources else "no_sources"), text
+        )
 
     def _enter(self, source: Source) -> Source:
         position = self._positions.setdefault(source.url, len(self.sources))

@@ -7,10 +7,11 @@ import re
 from typing import Any, Literal, Self
 from urllib.parse import urlsplit
 
-from pydantic import BaseModel, ConfigDict, Field, PrivateAttr, SecretStr, field_validator
+from pydantic import BaseModel, ConfigDict, Field, PrivateAttr, SecretStr, field_validator, model_validator
 
 from shannon_search.allowance.store import Store, account_id, counter_for_today, store_at
 from shannon_search.transport.connections import Connections
+from shannon_search.wire.request import with_web_search_hoisted
 
 logger = logging.getLogger(__name__)
 
@@ -76,6 +77,8 @@ class ConnectionOptions(BaseModel):
             raise ValueError(
                 f"base_url (or SHANNON_API_BASE) must be an http or https URL like {VENDOR_BASE_URL}."
             )
+        if parts.username is not None or parts.query:
+            raise ValueError("base_url can hold no user, password or query. Use default_headers.")
         return url
 
     @field_validator("store_url")
@@ -160,6 +163,11 @@ class ChatOptions(ConnectionOptions):
     """Not on `api="messages"`."""
     seed: int | None = None
     """Not on `api="messages"`."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _hoist_web_search(cls, values: Any) -> Any:
+        return with_web_search_hoisted(values) if isinstance(values, dict) else values
 
     def _request_params(self) -> dict[str, Any]:
         return {name: value for name in _IN_THE_REQUEST if (value := getattr(self, name)) is not None}

@@ -114,3 +114,10 @@ def test_a_stored_bibliography_goes_on_where_it_was(cite, reopen):
 def test_a_stored_list_with_a_gap_is_refused():
     with pytest.raises(ValueError, match="numbered 1, 2, 3"):
         Bibliography(sources=[Source(number=2, title="", url="https://site.example")])
+
+
+def test_an_agents_final_text_resolves_against_the_whole_list():
+    answer = holding("a", "b").resolve("It is red [2]. It is new [3].")
+    assert [(each.title, each.claim) for each in answer.citations] == [("b", "It is red.")]
+    assert ([source.cited for source in answer.sources], answer.unresolved_numbers) == ([False, True], [3])
+    assert Bibliography().resolve("Made up [1].").search_status == "no_sources"

@@ -6,9 +6,10 @@ import pytest
 from langchain_core import exceptions
 from langchain_core.caches import InMemoryCache
 from langchain_core.load import dumpd, dumps, load
-from langchain_core.messages import AIMessage, HumanMessage, SystemMessage, ToolMessage
+from langchain_core.messages import AIMessage, HumanMessage, SystemMessage, ToolMessage, trim_messages
+from langchain_core.runnables import ConfigurableField
 from langchain_core.tracers.context import collect_runs
-from pydantic import BaseModel
+from pydantic import BaseModel, create_model
 
 from langchain_shannon import ChatShannon, answer_from
 from shannon_search import (
@@ -50,12 +51,14 @@ def web_search(query: str) -> str:
         ({"extra_body": ON}, {}, OFF, False),
         ({}, {"extra_body": ON}, OFF, False),
         ({}, ON, {"extra_body": OFF}, False),
+        ({}, {}, {"model_kwargs": ON}, True),
+        ({**ON, "extra_body": OFF}, {}, {}, False),
         ({"extra_body": ON}, {}, {"extra_body": {"top_k": 1}}, True),
         ({}, {"extra_body": ON}, {"extra_body": {"top_k": 1}}, True),
     ],
 )
 def test_the_latest_word_on_web_search_wins(emulator, made, bound, called, searches):
-    message = ChatShannon(**made).bind().bind(**bound).invoke(QUESTION, **called)
+    message = ChatShannon(**made).with_config(tags=["a"]).bind(**bound).invoke(QUESTION, **called)
     assert emulator.requests[0].body.get("web_search", False) is searches
     assert message.response_metadata["search_status"] == ("found" if searches else "off")
 
@@ -84,6 +87,32 @@ def test_a_bound_search_survives_tools_and_structured_output(emulator):
     bound.bind_tools([Bridge]).invoke(QUESTION)
     bound.with_structured_output(Bridge).invoke(QUESTION)
     assert emulator.searches == 2
+
+
+def test_search_can_be_made_configurable(emulator):
+    fields = {name: ConfigurableField(id=name) for name in ("web_search", "extra_body")}
+    llm = ChatShannon().configurable_fields(**fields)
+    for configurable in ({}, ON, {"extra_body": ON}):
+        llm.invoke(QUESTION, {"configurable": configurable})
+    assert [request.body.get("web_search") for request in emulator.requests] == [None, True, True]
+
+
+def test_citations_follow_a_text_that_was_edited(emulator):
+    emulator.script(CITED)
+    edited = ChatShannon(**ON).invoke(QUESTION).model_copy(update={"content": "[REDACTED] tall [2]."})
+    assert [(each.number, each.start_index) for each in answer_from(edited).citations] == [(2, 16)]
+    assert [each["start_index"] for each in edited.content_blocks[-1]["annotations"]] == [16]
+
+
+def test_history_can_be_trimmed_by_the_model(emulator):
+    history = [HumanMessage("word " * 200), HumanMessage("Hi")]
+    assert trim_messages(history, max_tokens=50, token_counter=ChatShannon()) == history[1:]
+
+
+def test_schemas_of_one_name_have_different_cache_keys(emulator):
+    llm = ChatShannon(cache=InMemoryCache())
+    for field in ("year", "length"):
+        assert field in llm.invoke("Hi", response_format=create_model("Same", **{field: (int, ...)})).text
 
 
 def test_search_on_and_off_have_different_cache_keys(emulator):

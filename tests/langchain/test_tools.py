@@ -60,3 +60,7 @@ def test_a_blank_query_or_a_reached_cap_does_not_end_the_run(emulator, query, ca
     )
     assert told in tool_messages(state)[0].content
     assert (state["messages"][-1].text, emulator.searches) == ("Sorry.", 0)
+
+
+async def test_the_tool_runs_without_a_config(emulator):
+    assert "1966 [1]" in ShannonSearchTool().run(QUESTION) == await ShannonSearchTool().arun(QUESTION)

@@ -3,7 +3,7 @@ import json
 import pytest
 from llama_index.core.agent.workflow import FunctionAgent, ReActAgent, ToolCallResult
 
-from llama_index.llms.shannon import Shannon
+from llama_index.llms.shannon import Shannon, answer_from
 from llama_index.tools.shannon import ShannonToolSpec
 from shannon_search import Bibliography
 from shannon_search.testing import Reply
@@ -44,3 +44,14 @@ def test_the_tool_can_be_called_directly(emulator):
     )
     assert output.content.startswith(TEXT)
     assert len(output.raw_output.citations) == 3
+    assert answer_from(output).text == TEXT
+
+
+def test_a_subclass_can_add_tools_of_its_own(emulator):
+    class Spec(ShannonToolSpec):
+        spec_functions = (*ShannonToolSpec.spec_functions, "today")
+
+        def today(self) -> str:
+            """Tell the day."""
+
+    assert [tool.metadata.name for tool in Spec().to_tool_list()] == ["search_web", "today"]

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from shannon_search.answer import Citation, Source
+from shannon_search.answer import Answer, Citation, Source
 from shannon_search.citations.annotations import Annotation, in_code_points, overlapped, rebuilt_sources
 from shannon_search.citations.claims import claims_for
 from shannon_search.citations.markdown import layout_of
@@ -42,10 +42,8 @@ def cite(text: str, sources: Sequence[Source], annotations: Sequence[Annotation]
         in_prose = [note for note in notes if overlapped(lines, note.start, note.end) is not None]
         markers = sorted(markers + list(_other_forms(text, markers, in_prose, by_number, in_markers)))
     unresolved = sorted(in_markers - by_number.keys())
-    if not markers or not by_number:
-        return Cited(list(by_number.values()), [], unresolved)
-
-    claims = claims_for(text, prose, layout.blocks, [(start, end) for start, end, _ in markers])
+    markers = markers if by_number else []
+    claims = claims_for(text, prose, layout.blocks, [marker[:2] for marker in markers]) if markers else []
     citations = [
         Citation(
             number=number,
@@ -90,3 +88,10 @@ def _other_forms(
             # On a marker that names another source, the annotation would make "[1]" link to source 2.
             if position is None or sources.keys().isdisjoint(markers[position].numbers):
                 yield Marker(start, end, (numbers[url],))
+
+
+def for_text(answer: Answer, text: str) -> Answer:
+    """Return `answer` with another text, and with the citations that this text's markers give."""
+    cited = cite(text, answer.sources, [])
+    unresolved = cited.unresolved_numbers if answer.search_status != "off" else []
+    return answer.model_copy(update={"text": text, **cited._asdict(), "unresolved_numbers": unresolved})

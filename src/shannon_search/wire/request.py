@@ -6,26 +6,32 @@ from typing import Any
 Json = dict[str, Any]
 
 
+_HOLDERS = ("model_kwargs", "additional_kwargs", "extra_body")
+"""The frameworks' and the SDK's names for a dict of further parameters."""
+
+
 def flattened(params: Mapping[str, Any]) -> Json:
-    """Return one layer of parameters with its `extra_body` spread over it and unset values dropped."""
-    if extra := params.get("extra_body"):
-        params = {**params, **extra}
-    return {
+    """Return one layer of parameters without unset values. What a holder says wins, as in the SDK."""
+    flat = {
         # The API is not known to read the newer name.
         "max_tokens" if name == "max_completion_tokens" else name: value
         for name, value in params.items()
-        if value is not None and name != "extra_body"
+        if value is not None and name not in _HOLDERS
     }
+    for name in _HOLDERS:
+        if held := params.get(name):
+            flat |= flattened(held)
+    return flat
 
 
-def with_web_search_hoisted(values: Mapping[str, Any], *holders: str) -> Json:
-    """Move `web_search` out of the dicts among a constructor's `values`, so that one field decides."""
-    values = dict(values)
-    for name in holders:
+def with_web_search_hoisted(values: Mapping[str, Any]) -> Json:
+    """Move `web_search` out of the holders among a constructor's `values`, so that one field decides."""
+    values = {name: value for name, value in values.items() if value is not None or name not in _HOLDERS}
+    for name in _HOLDERS:
         if isinstance(values.get(name), Mapping):
             values[name] = flattened(values[name])
             if "web_search" in values[name]:
-                values.setdefault("web_search", values[name].pop("web_search"))
+                values["web_search"] = values[name].pop("web_search")
     return values
 
 

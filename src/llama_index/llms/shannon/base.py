@@ -20,14 +20,14 @@ from llama_index.core.llms.callbacks import llm_chat_callback, llm_completion_ca
 from llama_index.core.llms.function_calling import FunctionCallingLLM
 from llama_index.core.llms.llm import ToolSelection
 from llama_index.core.tools.types import BaseTool
-from pydantic import ConfigDict, Field, model_validator
+from pydantic import ConfigDict, Field
 
 from llama_index.llms.shannon.history import wire_messages
 from llama_index.llms.shannon.responses import RunningResponse, chat_response, completion_response
 from llama_index.llms.shannon.tool_calls import keep_first_call, selections_in
 from shannon_search.call import Call
 from shannon_search.options import ChatOptions
-from shannon_search.wire.request import Json, flattened, function_choice, with_web_search_hoisted
+from shannon_search.wire.request import Json, flattened, function_choice
 
 
 class Shannon(ChatOptions, FunctionCallingLLM):
@@ -56,11 +56,6 @@ class Shannon(ChatOptions, FunctionCallingLLM):
     additional_kwargs: dict[str, Any] = Field(default_factory=dict)
     """Further fields of the request."""
 
-    @model_validator(mode="before")
-    @classmethod
-    def _hoist_web_search(cls, values: Any) -> Any:
-        return with_web_search_hoisted(values, "additional_kwargs")
-
     @classmethod
     def class_name(cls) -> str:
         """Name this class in serialized form."""
@@ -78,8 +73,7 @@ class Shannon(ChatOptions, FunctionCallingLLM):
         )
 
     def _call(self, messages: Sequence[ChatMessage], kwargs: Json, *, stream: bool) -> Call:
-        params = flattened(self._request_params() | self.additional_kwargs)
-        params |= flattened(kwargs.pop("additional_kwargs", None) or {}) | flattened(kwargs)
+        params = flattened(self._request_params() | self.additional_kwargs) | flattened(kwargs)
         return Call(self, wire_messages(messages), params, stream=stream)
 
     @llm_chat_callback()
@@ -143,6 +137,9 @@ class Shannon(ChatOptions, FunctionCallingLLM):
             messages.append(ChatMessage(user_msg) if isinstance(user_msg, str) else user_msg)
         choice = function_choice(kwargs.pop("tool_choice", None) or tool_required)
         functions = [tool.metadata.to_openai_tool(skip_length_check=True) for tool in tools]
+        if kwargs.pop("strict", None):
+            for function in functions:
+                function["function"]["strict"] = True
         return {"messages": messages, "tools": functions, "tool_choice": choice if tools else None, **kwargs}
 
     def _validate_chat_with_tools_response(

@@ -14,18 +14,17 @@ from llama_index.core.base.llms.types import (
     ToolCallBlock,
 )
 from llama_index.core.base.response.schema import AsyncStreamingResponse, Response, StreamingResponse
+from llama_index.core.tools import ToolOutput
 
 from shannon_search.answer import Answer
+from shannon_search.stored import beside_text, restored
 from shannon_search.wire.reply import Delta, ReasoningDelta
 from shannon_search.wire.request import Json, function_call
 
 
 def metadata_of(answer: Answer) -> Json:
     """Return all of an answer that is not its text, as plain data."""
-    metadata = answer.model_dump(exclude={"text", "tool_calls"})
-    if answer.text != answer.text.strip():
-        # A streaming chat engine strips the text that it stores, which would shift the citations.
-        metadata["text"] = answer.text
+    metadata = beside_text(answer, {"tool_calls"})
     if answer.tool_calls:
         metadata["tool_calls"] = [
             function_call(call.id, call.name, call.arguments) for call in answer.tool_calls
@@ -105,16 +104,19 @@ def answer_from(
     response: ChatResponse
     | CompletionResponse
     | ChatMessage
+    | ToolOutput
     | Response
     | StreamingResponse
     | AsyncStreamingResponse,
 ) -> Answer:
-    """Rebuild the `Answer` from a response of `Shannon` or `ShannonQueryEngine`, or from a message.
+    """Rebuild the `Answer` from what `Shannon`, the query engine or the tool gave, or from a message.
 
     Raises:
         ValueError: The response is from elsewhere, or from a stream that has not ended.
     """
     match response:
+        case ToolOutput(raw_output=Answer() as answer):
+            return answer
         case ChatResponse():
             return answer_from(response.message)
         case ChatMessage(content=text, additional_kwargs=metadata):
@@ -133,4 +135,4 @@ def answer_from(
             "ShannonQueryEngine; of a stream, only the end holds one."
         )
     calls = [{"id": call["id"], **call["function"]} for call in metadata.get("tool_calls", ())]
-    return Answer.model_validate({"text": text or "", **metadata, "tool_calls": calls})
+    return restored(text or "", {**metadata, "tool_calls": calls})

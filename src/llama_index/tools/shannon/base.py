@@ -38,6 +38,8 @@ class ShannonToolSpec(tool.ToolBase, BaseToolSpec):
 
     def get_metadata_from_fn_name(
         self, fn_name: str, spec_functions: list[SPEC_FUNCTION_TYPE] | None = None
-    ) -> ToolMetadata:
+    ) -> ToolMetadata | None:
         """Describe the tool as it is described in every framework."""
+        if fn_name not in ("search_web", "asearch_web"):
+            return super().get_metadata_from_fn_name(fn_name, spec_functions)
         return ToolMetadata(tool.DESCRIPTION, tool.NAME, tool.SearchInput)
