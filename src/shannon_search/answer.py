@@ -95,7 +95,7 @@ class Answer(_Frozen):
     """Numbers in markers that name no source, in a reply that was to be searched."""
     search_status: SearchStatus = "off"
     """`"no_sources"` means that a search was asked for and the text was written without results."""
-    model: str | None = None
+    model: _Text | None = None
     """The model that answered."""
     usage: Usage | None = None
     """The tokens billed, if the API reported them."""
@@ -103,7 +103,7 @@ class Answer(_Frozen):
     """The model's reasoning, which is never part of `text`."""
     tool_calls: list[ToolCall] = Field(default_factory=list)
     """The functions that the model wants called."""
-    finish_reason: str | None = None
+    finish_reason: _Text | None = None
     """Why the model stopped: `"stop"`, `"length"`, `"tool_calls"` or another value of the API."""
     cached: bool = False
     """Whether this answer was paid for by another request, so that it cost no search and no tokens."""

@@ -9,8 +9,8 @@ from typing import Any, Literal
 from pydantic import BaseModel, PrivateAttr
 
 from shannon_search.answer import Answer, Source
-from shannon_search.citations.annotations import SHORT_SPAN
 from shannon_search.citations.markdown import layout_of
+from shannon_search.citations.markers import is_sign
 from shannon_search.citations.places import Place, places_in
 from shannon_search.citations.resolve import for_text
 
@@ -51,7 +51,7 @@ class Bibliography(BaseModel):
     def add(self, answer: Answer) -> Answer:
         """Return `answer` in this numbering, with its text, spans, sources and citations in step.
 
-        A number that named no source becomes `[?]`, since here it could come to name one.
+        A marker that named no source becomes `[7?]` or the like, since here it could come to name one.
         """
         cited = {citation.url for citation in answer.citations}
         sources: dict[str, Source] = {}
@@ -85,7 +85,7 @@ def _renumbered(answer: Answer, sources: dict[str, Source]) -> Answer:
     text = answer.text
     places = places_in(answer, layout_of(text))
     markers = [_marker(text[place.start : place.end], place, sources) for place in places]
-    written = [marker + "[?]" * bool(place.unresolved) for place, marker in zip(places, markers, strict=True)]
+    written = [marker + _doubt(text, place) for place, marker in zip(places, markers, strict=True)]
     ends = [0, *(place.end for place in places)]
     shifts = [
         0,
@@ -119,6 +119,12 @@ def _renumbered(answer: Answer, sources: dict[str, Source]) -> Answer:
     )
 
 
+def _doubt(text: str, place: Place) -> str:
+    if not place.citations:
+        return f"{text[place.start : place.end - 1]}?{text[place.end - 1]}"
+    return "".join(f"[{number}?]" for number in place.unresolved)
+
+
 def _marker(old: str, place: Place, sources: dict[str, Source]) -> str:
     numbers = list(dict.fromkeys(sources[citation.url].number for citation in place.citations))
     if not place.unresolved and numbers == [citation.number for citation in place.citations]:
@@ -126,8 +132,4 @@ def _marker(old: str, place: Place, sources: dict[str, Source]) -> str:
     listed = ", ".join(map(str, numbers))
     if place.known_form:
         return f"[{listed}]" if numbers else ""
-    return (
-        re.sub(rf"(?<!\d){place.citations[0].number}(?!\d)", listed, old, count=1)
-        if len(old) <= SHORT_SPAN
-        else old
-    )
+    return re.sub(rf"(?<!\d){place.citations[0].number}(?!\d)", listed, old, count=1) if is_sign(old) else old

@@ -4,11 +4,14 @@ import asyncio
 import json
 import logging
 import math
+import sys
 import time
+import traceback
 import warnings
 from collections.abc import AsyncGenerator, Callable, Generator, Mapping, Sequence
 from contextlib import aclosing, closing
 from functools import partial
+from itertools import takewhile
 from typing import Any, TypeVar
 
 from shannon_search.allowance.cache import cache_key
@@ -34,6 +37,7 @@ _MAY_LACK_SOURCES = (
     "The stream stopped where its list of sources could still have come, so it may have been cut. "
     "The cited sources were recovered from the annotations; the others are missing."
 )
+_LIBRARIES = ("shannon_search", "langchain", "llama_index")
 _PER_CALL = ("timeout", "on_no_sources")
 _NOT_PER_CALL = frozenset(ConnectionOptions.model_fields.keys() - {"model"} | {"extra_headers", "messages"})
 
@@ -60,11 +64,15 @@ class Call:
             )
         self._options = options
         endpoint = ENDPOINTS[options.api]
-        self._body = endpoint.translate(request_body(messages, params, stream=stream))
+        try:
+            self._body = endpoint.translate(request_body(messages, params, stream=stream))
+            content = _encode(self._body).encode()
+        except (AttributeError, KeyError, TypeError) as error:
+            raise ValueError(f"A message or a parameter has a form that cannot be sent: {error!r}") from error
         self._exchange = Exchange(
             endpoint,
             f"{options.base_url}{endpoint.PATH}",
-            _encode(self._body).encode(),
+            content,
             revealed(options.api_key),
             stream=stream,
             searching="web_search" in self._body,
@@ -109,6 +117,8 @@ class Call:
                         if type(item) is Answer:
                             outcome = item
                         else:
+                            if ticket and ticket.caching:
+                                ticket.caching.flight.active_at = time.monotonic()
                             yield item
         except Exception as error:
             outcome = error
@@ -146,6 +156,8 @@ class Call:
                         if type(item) is Answer:
                             outcome = item
                         else:
+                            if ticket and ticket.caching:
+                                ticket.caching.flight.active_at = time.monotonic()
                             yield item
         except Exception as error:
             outcome = error
@@ -179,9 +191,9 @@ class Call:
         caching = None
         if options.cache_ttl:
             key = cache_key(account, self._exchange.endpoint.PATH, options.default_headers, self._body)
-            caching = Caching(
-                key, options.cache_ttl, Flight(f"{id(store)}:{key}", task), options.timeout or math.inf
-            )
+            # A caller with a longer timeout must not inherit a shorter one's failure.
+            flight = Flight(f"{id(store)} {options.timeout} {key}", task)
+            caching = Caching(key, options.cache_ttl, flight, patience=2 * (options.timeout or math.inf))
         return Ticket(store, account, options.max_searches_per_day, caching)
 
     def _settle(self, ticket: Ticket, outcome: Answer | Exception | None) -> None:
@@ -200,7 +212,7 @@ class Call:
         if policy == "raise":
             raise NoSourcesError(message, answer)
         logger.warning(message)  # Python shows a warning only once
-        warnings.warn(message, NoSourcesWarning, stacklevel=2)
+        warnings.warn(message, NoSourcesWarning, stacklevel=_callers_depth())
         return answer
 
 
@@ -209,6 +221,12 @@ async def _off_the_loop(ticket: Ticket, step: Callable[[], _T]) -> _T:
     if not ticket.store.blocks:
         return step()
     return await asyncio.shield(asyncio.get_running_loop().run_in_executor(None, step))
+
+
+def _callers_depth() -> int:
+    """Return the `stacklevel` of the first frame outside this package and the frameworks."""
+    modules = (frame.f_globals.get("__name__", "") for frame, _ in traceback.walk_stack(sys._getframe(1)))
+    return 1 + sum(1 for _ in takewhile(lambda name: name.startswith(_LIBRARIES), modules))
 
 
 def _forget(task: "asyncio.Task[Answer]") -> None:

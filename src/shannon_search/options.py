@@ -7,7 +7,16 @@ import re
 from typing import Any, Literal, Self
 from urllib.parse import urlsplit
 
-from pydantic import BaseModel, ConfigDict, Field, PrivateAttr, SecretStr, field_validator, model_validator
+from pydantic import (
+    BaseModel,
+    ConfigDict,
+    Field,
+    PrivateAttr,
+    SecretStr,
+    ValidationInfo,
+    field_validator,
+    model_validator,
+)
 
 from shannon_search.allowance.store import Store, account_id, counter_for_today, store_at
 from shannon_search.transport.connections import Connections
@@ -97,6 +106,16 @@ class ConnectionOptions(BaseModel):
             ):
                 raise ValueError(f"The header {name!r} holds a character that HTTP does not allow.")
         return value and {name: text.strip() for name, text in value.items()}
+
+    @field_validator(*_HTTP_CLIENTS)
+    @classmethod
+    def _client_fits(cls, value: Any, info: ValidationInfo) -> Any:
+        is_async = info.field_name == "http_async_client"
+        if value is not None and not (
+            hasattr(value, "build_request") and hasattr(value, "aclose") == is_async
+        ):
+            raise ValueError(f"{info.field_name} must be an httpx.{'AsyncClient' if is_async else 'Client'}.")
+        return value
 
     def _account(self) -> tuple[Store, str]:
         return store_at(revealed(self.store_url)), account_id(revealed(self.api_key), str(self.base_url))

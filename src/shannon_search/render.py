@@ -7,8 +7,8 @@ from typing import Any
 import nh3
 
 from shannon_search.answer import Answer, Citation, Source
-from shannon_search.citations.annotations import SHORT_SPAN
 from shannon_search.citations.markdown import MARKDOWN, Layout, layout_of
+from shannon_search.citations.markers import is_sign
 from shannon_search.citations.places import Place, places_in
 from shannon_search.safe_text import as_markdown_text, is_web_url, markdown_link, one_line, without_controls
 
@@ -25,6 +25,7 @@ VERDICT_LABELS = {
 # Without these no tag, link or definition can form, and no new code span can swallow a real one.
 _ACTIVE = re.compile(r"\\[!-~]|[\\!]\Z|[<`]|(?<=\])[(:]")
 _ACTIVE_IN_A_LABEL = re.compile(r"\\[!-~]|`[^`\[\]<\n]+`|[<`\[\]\\]")
+_MAX_DEPTH = 100
 _FENCE = re.compile(r"`{3,}|~{3,}")
 _BLOCK_TAGS = {"p", "h1", "h2", "h3", "h4", "h5", "h6", "ul", "ol", "blockquote", "table"}
 _SANITIZER = nh3.Cleaner(
@@ -78,8 +79,8 @@ def _body(answer: Answer) -> str:
     places = [place for place in places_in(answer, layout) if place.citations]
     body = "".join(_pieces(text, layout, places)).rstrip()
     if not _is_inert(body):
-        # Escaping one construct has made another of what was left. No real answer gets here.
-        return as_markdown_text(text)
+        # No real answer gets here. The entity keeps the line from beginning a list or a heading.
+        return "&#32;" + as_markdown_text(text)
     # A reply cut off inside a code block would take the list of sources into it.
     code = layout_of(body + "\n\nx").code
     if code and code[-1][1] > len(body) + 2 and (fence := _FENCE.match(body, code[-1][0])):
@@ -115,14 +116,19 @@ def _linked(text: str, place: Place) -> tuple[int, int, str]:
     links = "".join(markdown_link(f"[{each.number}]", each.url) for each in place.citations)
     if place.known_form:
         return place.start, place.end, links + "".join(f"[{number}]" for number in place.unresolved)
-    if len(place.citations) == 1 and len(marker) <= SHORT_SPAN and marker == one_line(marker):
+    if len(place.citations) == 1 and is_sign(marker) and marker == one_line(marker):
         return place.start, place.end, markdown_link(as_markdown_text(marker), place.citations[0].url)
     return place.end, place.end, links
 
 
 def _is_inert(markdown: str) -> bool:
+    """Whether escaping has made no new construct, and the nesting is shallow enough to sanitize quickly."""
+    depth = 0
     event: Any
     for event in MARKDOWN.events(markdown):
+        depth += ("Start" in event) - ("End" in event)
+        if depth > _MAX_DEPTH:
+            return False
         match event:
             case {"Html": _} | {"InlineHtml": _} | {"Start": {"Image": _}}:
                 return False

@@ -37,10 +37,12 @@ def test_a_url_keeps_its_first_number_and_new_ones_take_the_next(cite):
 
 def test_an_unresolved_marker_never_comes_to_name_a_source(cite):
     bibliography = holding("a", "b")
-    assert bibliography.add(cite("Old [2]. Red [1, 9].", sources=listed("c"))).text == "Old [?]. Red [3][?]."
+    assert (
+        bibliography.add(cite("Old [2]. Red [1, 9].", sources=listed("c"))).text == "Old [2?]. Red [3][9?]."
+    )
     unsourced = bibliography.add(cite("Made up [1].", sources=()))
     assert (unsourced.text, unsourced.citations, unsourced.search_status) == (
-        "Made up [?].",
+        "Made up [1?].",
         [],
         "no_sources",
     )

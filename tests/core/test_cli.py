@@ -43,10 +43,10 @@ def test_json_and_markdown_for_pipes(client):
     assert run("ask", "--markdown", QUESTION)[1] == answer.to_markdown() + "\n"
 
 
-@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
 def test_the_question_may_come_on_standard_input(emulator, encoding):
-    assert run("ask", given="Tea on São Miguel?\r\n".encode(encoding))[0] == 0
-    assert emulator.requests[0].body["messages"][0]["content"] == "Tea on São Miguel?"
+    assert run("ask", given="Is tea €10 in £?\r\n".encode(encoding))[0] == 0
+    assert emulator.requests[0].body["messages"][0]["content"] == "Is tea €10 in £?"
 
 
 def test_verify_shows_verdicts_and_quotes(emulator):
@@ -70,7 +70,7 @@ def test_an_answer_without_sources_has_a_status_of_its_own(emulator):
     [
         (["ask", QUESTION], 1, "401"),
         (["ask"], 1, "blank"),
-        (["ask", "--timeout", "-1", "q"], 1, "timeout"),
+        (["ask", "--timeout", "-1", "q"], 2, "timeout"),
         (["ask", "--json", "--markdown", "q"], 2, "not allowed"),
         (["emulate", "no-such-folder"], 1, "no-such-folder is not a folder"),
     ],

@@ -83,6 +83,12 @@ def test_a_spent_allowance_warns_and_is_logged_each_time(emulator, api, way, cap
     ] * 2
 
 
+def test_the_warning_points_at_the_caller(client):
+    with pytest.warns(NoSourcesWarning) as caught:
+        client.search("xylophone")
+    assert caught[0].filename == __file__
+
+
 @pytest.mark.parametrize("way", WAYS)
 def test_no_sources_can_raise_with_the_answer_or_be_ignored(emulator, way):
     emulator.script(UNSOURCED, UNSOURCED)
@@ -101,6 +107,7 @@ def test_no_sources_can_raise_with_the_answer_or_be_ignored(emulator, way):
         ([{"role": "system", "content": "Hi"}], {}, "blank"),
         (None, {}, "must be a string"),
         (["hi"], {}, "must be a string"),
+        ("q", {"odd": {1}}, "cannot be sent"),
         ("q", {"n": 2}, "n must be 1"),
         ("q", {"web_search": False}, "cannot turn web_search off"),
         ("q", {"api_key": "other"}, "api_key cannot be set for one call"),
@@ -127,6 +134,9 @@ def test_bad_input_raises_before_any_request(emulator, client, method, query, pa
         {"base_url": "127.0.0.1/v1"},
         {"default_headers": {"X-Note": "a\nb"}},
         {"websearch": True},
+        {"base_url": "http://me:secret@127.0.0.1/v1"},
+        {"store_url": "redis://127.0.0.1?colour=red"},
+        {"http_client": "mine"},
     ],
     ids=lambda option: next(iter(option)),
 )

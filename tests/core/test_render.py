@@ -209,3 +209,9 @@ def test_a_title_or_url_cannot_break_out_of_its_link(cite, title, path):
     for page in pages(cite("Old [1].", sources=[{"title": title, "url": f"https://site.example/{path}"}])):
         assert [label for label, _ in page.links] == ["[1]", " ".join(title.split())]
         assert all(href.startswith("https://site.example/") for _, href in page.links)
+
+
+def test_absurd_nesting_is_shown_as_text(cite):
+    html = cite("- " * 30_000 + "Deep [1]").to_html()
+    assert "Deep [1]" in html
+    assert html.count("<ul") == 1

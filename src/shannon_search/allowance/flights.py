@@ -3,6 +3,7 @@
 import asyncio
 import os
 import threading
+import time
 
 from shannon_search.answer import Answer
 
@@ -11,10 +12,13 @@ class Flight:
     """One caller's search. The first of several equal ones leads, and the others take its outcome."""
 
     def __init__(self, key: str, task: "asyncio.Task[object] | None") -> None:
+        self.active_at = time.monotonic()
+        """When the search began, or last gave its caller a piece of the answer."""
         self._key = os.getpid(), key  # a forked child must not wait for its parent's threads
         self._thread = threading.get_ident()
         self._task = task
         self.followers: set[Flight] = set()
+        self._landing = threading.Lock()
         self.landed = False
         self.outcome: Answer | Exception | None = None
         """None after landing means that the leader gave up, and that a follower must take over."""
@@ -29,10 +33,11 @@ class Flight:
 
     def land(self, outcome: Answer | Exception | None) -> None:
         """Give the followers their outcome."""
-        if _UNDER_WAY.get(self._key) is self:
-            del _UNDER_WAY[self._key]
-        self.outcome = outcome
-        self.landed = True
+        if self._landing.acquire(blocking=False):  # once: a follower may have given up on this leader
+            if _UNDER_WAY.get(self._key) is self:
+                del _UNDER_WAY[self._key]
+            self.outcome = outcome
+            self.landed = True
 
 
 _UNDER_WAY: dict[tuple[int, str], Flight] = {}

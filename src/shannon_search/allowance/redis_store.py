@@ -58,6 +58,10 @@ class RedisStore:
             retry=Retry(NoBackoff(), 0),
             max_connections=2**16,
         )
+        try:
+            self._redis.connection_pool.make_connection()  # it checks the URL's options, and does not connect
+        except TypeError as error:
+            raise ValueError(f"store_url has an unknown option: {error}") from None
         self._reserve = self._redis.register_script(_RESERVE)
         self._give_back = self._redis.register_script(_GIVE_BACK)
 

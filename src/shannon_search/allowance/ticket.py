@@ -25,7 +25,7 @@ class Caching:
     ttl: float
     flight: Flight
     patience: float
-    """Seconds to wait for another caller's search before making our own."""
+    """Seconds to wait for a search that shows no sign of life."""
 
 
 @dataclass
@@ -58,14 +58,18 @@ class Ticket:
                 answer, under_way = self._look_around(self.caching)
                 if answer:
                     return as_cached(answer)
-                if under_way and waited < self.caching.patience:
+                if under_way:
                     return min(max(waited / 10, 0.005), 0.1)
             self._reserve()
             return None
 
     def _look_around(self, caching: Caching) -> tuple[Answer | None, bool]:
         """Return an answer to reuse, and whether someone else is searching for one."""
-        if self._leader and self._leader.landed:
+        now = time.monotonic()
+        follows = self._leader is not caching.flight
+        if self._leader and follows and now - self._leader.active_at > caching.patience:
+            self._leader.land(None)  # such as a stream that nobody reads; one follower takes over
+        if self._leader and follows and self._leader.landed:
             if isinstance(self._leader.outcome, Exception):
                 raise self._leader.outcome
             if self._leader.outcome:
@@ -75,12 +79,13 @@ class Ticket:
         if self._leader is not caching.flight:
             self._leader.followers.add(caching.flight)
             return None, not caching.flight.would_block(self._leader)
+        caching.flight.active_at = now
         with self._optional("searching without the cache"):
             if answer := answer_in(self.store.get(caching.key), caching.ttl):
                 return answer, False
             self._end_lease = self.store.lease(caching.key)
             if not self._end_lease:
-                return None, True
+                return None, now - self._began < caching.patience
             # Another process may have finished between the look-up and the lease.
             return answer_in(self.store.get(caching.key), caching.ttl), False
         return None, False

@@ -7,13 +7,11 @@ from itertools import count
 from typing import NamedTuple
 
 from shannon_search.answer import Source
-from shannon_search.citations.markers import MARKER, Marker
+from shannon_search.citations.markers import MARKER, Marker, is_sign
 from shannon_search.citations.sentences import Span
 
 _ASTRAL = re.compile("[\U00010000-\U0010ffff]")
 _DIGITS = re.compile(r"\d{1,6}")
-SHORT_SPAN = 24
-"""A longer annotated span is a statement, not a marker of some other form."""
 
 
 class Annotation(NamedTuple):
@@ -86,9 +84,8 @@ def rebuilt_sources(text: str, markers: Sequence[Marker], annotations: Sequence[
     unused = (number for number in count(1) if number not in named and number not in in_markers)
     for note in strays:
         if 0 <= note.start < note.end <= len(text):
-            digits = (
-                _DIGITS.search(text, note.start, note.end) if note.end - note.start <= SHORT_SPAN else None
-            )
+            span = text[note.start : note.end]
+            digits = _DIGITS.search(span) if is_sign(span) else None
             own = int(digits[0]) if digits else 0
             named[own if own and own not in named and own not in in_markers else next(unused)] = note
     return [Source(number=number, title=note.title, url=note.url) for number, note in sorted(named.items())]

@@ -14,10 +14,14 @@ _MARK = "\0"
 """Stands for each character of a marker, with whatever merely decorates or joins markers."""
 
 # Each pattern that scans a whole text begins with a fixed character, which `re` finds ten times faster.
-_RUN = re.compile(r"\0\0*+(?:(?:[ ,;&]{1,3}|,? and )\0++)*+")
+_RUN = re.compile(r"\0\0*+(?:[ ,;&]{1,3}\0++|,? and \0++(?! ?\w))*+")
 _AFTER_A_RUN = re.compile(r"""\0\0*+(?:([*_)"”]*+[.!?])(?=[*_)"”]*+\s)|(?= +[*_"“]*+(\w)))?""")
 _LIKE_A_BULLET = re.compile(r"\(\w{1,3}\)")
 _WRAPPERS = {"</sup>": "<sup>", ")": "(", "）": "（", "]": "[", "**": "**", "*": "*", "_": "_", "^": "^"}
+_LABEL = re.compile(
+    r"\**(?:Sources?|References?|Quellen?|Fuentes?|Fontes?|Источники?|المصدر|来源|出典|출처|(?<=\()sources?)"
+    r"\** ?[:：]\** ?$"
+)
 _CLOSERS = tuple(_WRAPPERS)
 _TRAILER = re.compile(r"""(?:\s*+\0++[.。]?|[*_~"'”’»」』)）]++(?!\w))*+""")
 _SHORT_WORD = re.compile(r"(?<!\w)\w{1,3}\.$")
@@ -36,8 +40,10 @@ class Claim(NamedTuple):
     end: int
 
 
-def claims_for(text: str, prose: str, blocks: Sequence[Block], markers: Sequence[Span]) -> list[Claim]:
-    """Return the claim of each of `markers`, which are sorted. `prose` is `text` with literals masked."""
+def claims_for(
+    text: str, prose: str, blocks: Sequence[Block], markers: Sequence[Span], offsets: Sequence[int]
+) -> list[Claim]:
+    """Return the claim at each of `offsets`, without `markers`. `prose` is `text` with literals masked."""
     marked = masked(prose.replace(_MARK, " "), markers, _MARK)
     runs = [_with_wrappers(marked, *run.span()) for run in _RUN.finditer(marked)]
     if runs != markers:
@@ -49,18 +55,23 @@ def claims_for(text: str, prose: str, blocks: Sequence[Block], markers: Sequence
     for block in blocks:
         is_one_claim = block.is_table_row and block.lines[0][1] - block.lines[0][0] <= MAX_SENTENCE
         for start, end in block.lines if is_one_claim else _sentences(marked, block.lines):
-            if ends and not _WORD.search(marked, start, end) and _MARK in marked[start:end]:
+            has_no_words = not _WORD.search(marked, start, end) and _MARK in marked[start:end]
+            if has_no_words and ends and end - starts[-1] <= MAX_SENTENCE:
                 ends[-1] = end  # markers that stand alone close what came before them
             else:
                 starts.append(start)
                 ends.append(end)
 
-    places = [max(bisect_right(starts, start) - 1, 0) for start, _ in markers]
+    places = [max(bisect_right(starts, offset) - 1, 0) for offset in offsets]
     claims = {n: Claim(_words(bare[starts[n] : ends[n]]), starts[n], ends[n]) for n in set(places)}
     return [claims[place] for place in places]
 
 
 def _with_wrappers(marked: str, start: int, end: int) -> Span:
+    if marked.endswith((":", ": ", "：", "** "), 0, start) and (
+        label := _LABEL.search(marked, max(start - 20, 0), start)
+    ):
+        start = label.start()
     if marked.startswith(_CLOSERS, end):
         for closer, opener in _WRAPPERS.items():
             if marked.startswith(closer, end) and marked.endswith(opener, 0, start):
@@ -83,11 +94,20 @@ def _sentences(marked: str, lines: Sequence[Span]) -> Iterator[Span]:
         done = 0
         for stop in sorted({*_stops_in_words(line), *_stops_at_markers(line), len(line)}):
             if stop > done:
-                trailer = _TRAILER.match(line, stop)
-                stop = trailer.end() if trailer else stop
+                stop = _after_trailer(line, stop)
                 if sentence := line[done:stop].lstrip(" \t\r\n>\u3000\u00a0"):
                     yield start + stop - len(sentence), start + stop
                 done = stop
+
+
+def _after_trailer(line: str, stop: int) -> int:
+    """Take in the quotes and markers after a full stop, but not the marker of ". [2] says that"."""
+    trailer = _TRAILER.match(line, stop)
+    end = trailer.end() if trailer else stop
+    opens_the_next = (
+        line.startswith(" ", stop) and line.startswith("\0 ", end - 1) and line[end + 1 : end + 3].islower()
+    )
+    return stop if opens_the_next else end
 
 
 def _stops_in_words(line: str) -> Iterator[int]:

@@ -10,7 +10,6 @@ from shannon_search.citations.sentences import Span
 MARKDOWN = pyromark.Markdown(options=pyromark.Options.ENABLE_TABLES | pyromark.Options.ENABLE_STRIKETHROUGH)
 
 _INLINE = frozenset({"Emphasis", "Strong", "Strikethrough", "Link", "Image", "TableCell"})
-# A closing line "[1]: https://..." makes Markdown read each "[1]" as a link. It is still a marker.
 _ONLY_MARKERS = re.compile(r"!?(?:\[\^?\d[\d ,;^-]*\])+")
 _HTML_OPENER = re.compile(r"<(?<!\]\(<)(?!https?://[^\s<>]*>)")
 
@@ -78,7 +77,7 @@ def layout_of(text: str) -> Layout:
                     open_links.append((start + (2 if tag == "Image" else 1), detail["dest_url"]))
                 else:
                     label_start, url = open_links.pop()
-                    if not open_links and not _ONLY_MARKERS.fullmatch(source, start, end):
+                    if not open_links and not _is_marker(text, start, end):
                         layout.links.append(Link(start, end, (label_start, max(label_start, last)), url))
             if kind == "Start":
                 end = start
@@ -93,6 +92,14 @@ def layout_of(text: str) -> Layout:
             first = start - 1 if start and source[start - 1] == "\\" else start
         last = end
     return layout
+
+
+def _is_marker(text: str, start: int, end: int) -> bool:
+    """Unlike a reader, Markdown sees a link in "[1](2023)", and in "[1]" above "[1]: https://..."."""
+    if not (markers := _ONLY_MARKERS.match(text, start, end)):
+        return False
+    aside = text[markers.end() : end]
+    return not aside or aside[1:-1].isdecimal() or not (aside.isascii() or "/" in aside)
 
 
 def _without_outer_pipes(text: str, start: int, end: int) -> Span:

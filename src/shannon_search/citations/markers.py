@@ -13,10 +13,15 @@ MAX_RANGE = 50
 """A wider range is a page range or a scale, unless there are that many sources."""
 
 _RANGE = r"(\d{1,6})(?: ?[-‐‑–—~] ?(\d{1,6}))?"
-_SEPARATOR = r"(?:,? and | ?[,;，、،؛&] ?)"
+_SEPARATOR = r"(?:,? and |\s?[,;，、،؛&]\s?)"
 _NUMBERS = re.compile(_RANGE)
 MARKER = re.compile(rf"[\[【［]\^? ?({_RANGE}(?:{_SEPARATOR}{_RANGE})*+) ?\^?\\?[\]】］]")
 _BARE_URL = re.compile(r"https?://(?:[!#-'+-;=?-Z_a-z~]|\[\w*\](?=[=&/]))+(?<![.,;:!?'])")
+# Dollar signs are prices more often than not, so a formula must look like one.
+_FORMULA = re.compile(
+    r"\$(?:\$(?=[^$]{0,200}[\\=^_])[^$]{1,2000}\$\$"
+    r"|(?:[a-z][^\s$]{0,80}|(?=[a-z\\][^$\n]{0,80}[\\=^_])[^$\n]{1,200})(?<!\s)\$(?!\w))"
+)
 _HTML_TAG = re.compile(r"<(/?)(a|code|kbd|pre|samp)(?:\s[^<>]*)?>", re.IGNORECASE)
 
 OPAQUE = "Z"
@@ -29,6 +34,16 @@ class Marker(NamedTuple):
     start: int
     end: int
     numbers: tuple[int, ...]
+
+
+def is_bracketed(span: str) -> bool:
+    """Whether an annotated span is in brackets, as `[1, p. 4]` is."""
+    return span[0] + span[-1] in ("[]", "()", "【】", "［］", "（）", "<>", "{}")
+
+
+def is_sign(span: str) -> bool:
+    """Whether an annotated span is a marker of some form, such as `†`, rather than the statement itself."""
+    return is_bracketed(span) or (len(span) <= 12 and sum(map(str.isalpha, span)) <= 1)
 
 
 def masked(text: str, spans: Iterable[Span], filler: str) -> str:
@@ -44,12 +59,12 @@ def masked(text: str, spans: Iterable[Span], filler: str) -> str:
 
 
 def literal_spans(text: str, layout: Layout) -> list[Span]:
-    """Return the code and links, in which brackets are never markers."""
+    """Return the code, formulas and links, in which brackets are never markers."""
     spans = sorted(layout.code + [(link.start, link.end) for link in layout.links])
-    if "<" in text or "://" in text:
+    if "<" in text or "://" in text or "$" in text:
         rest = masked(text, spans, " ")
         spans += _html_elements(rest)
-        spans += (url.span() for url in _BARE_URL.finditer(rest))
+        spans += (found.span() for pattern in (_BARE_URL, _FORMULA) for found in pattern.finditer(rest))
         spans.sort()
     return spans
 
@@ -61,7 +76,9 @@ def _html_elements(text: str) -> Iterator[Span]:
         if not tag[1]:
             opened[name] = tag.start()
         elif name in opened:
-            yield opened.pop(name), tag.end()
+            start = opened.pop(name)
+            if name == "pre" or text.find("\n\n", start, tag.end()) < 0:
+                yield start, tag.end()
 
 
 def find_markers(prose: str, layout: Layout, known: Collection[int]) -> list[Marker]:

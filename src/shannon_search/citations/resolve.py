@@ -1,13 +1,22 @@
 """One citation for each place and source number."""
 
+import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from shannon_search.answer import Answer, Citation, Source
 from shannon_search.citations.annotations import Annotation, in_code_points, overlapped, rebuilt_sources
 from shannon_search.citations.claims import claims_for
-from shannon_search.citations.markdown import layout_of
-from shannon_search.citations.markers import OPAQUE, Marker, find_markers, literal_spans, masked
+from shannon_search.citations.markdown import Layout, layout_of
+from shannon_search.citations.markers import (
+    OPAQUE,
+    Marker,
+    find_markers,
+    is_bracketed,
+    is_sign,
+    literal_spans,
+    masked,
+)
 
 
 class Cited(NamedTuple):
@@ -27,23 +36,28 @@ def cite(text: str, sources: Sequence[Source], annotations: Sequence[Annotation]
     layout = layout_of(text)
     literals = literal_spans(text, layout)
     prose = masked(text, literals, OPAQUE)
-    markers = find_markers(prose, layout, {source.number for source in sources})
+    known = {source.number for source in sources}
+    markers = find_markers(prose, layout, known)
     in_markers = {number for marker in markers for number in marker.numbers}
 
-    marked_urls = {source.url for source in sources if source.number in in_markers}
+    settled = {marker[:2] for marker in markers if not known.isdisjoint(marker.numbers)}
     notes = [
         note
         for note in in_code_points(text, annotations)
-        if note.url not in marked_urls and overlapped(literals, note.start, note.end) is None
+        if (note.start, note.end) not in settled and overlapped(literals, note.start, note.end) is None
     ]
     by_number = {source.number: source for source in sources or rebuilt_sources(text, markers, notes)}
-    if notes:
-        lines = [line for block in layout.blocks for line in block.lines]
-        in_prose = [note for note in notes if overlapped(lines, note.start, note.end) is not None]
-        markers = sorted(markers + list(_other_forms(text, markers, in_prose, by_number, in_markers)))
+    hidden = [marker[:2] for marker in markers]
+    if notes and (others := sorted(_other_forms(text, layout, markers, notes, by_number))):
+        markers = sorted(markers + others)
+        hidden = sorted(hidden + [(start, end) for start, end, _ in others if is_sign(text[start:end])])
     unresolved = sorted(in_markers - by_number.keys())
     markers = markers if by_number else []
-    claims = claims_for(text, prose, layout.blocks, [marker[:2] for marker in markers]) if markers else []
+    claims = (
+        claims_for(text, prose, layout.blocks, hidden, [marker.start for marker in markers])
+        if markers
+        else []
+    )
     citations = [
         Citation(
             number=number,
@@ -72,22 +86,26 @@ def cite(text: str, sources: Sequence[Source], annotations: Sequence[Annotation]
 
 def _other_forms(
     text: str,
+    layout: Layout,
     markers: Sequence[Marker],
-    annotations: Sequence[Annotation],
+    notes: Sequence[Annotation],
     sources: dict[int, Source],
-    in_markers: set[int],
 ) -> Iterator[Marker]:
-    """Yield the annotated spans of the sources that no known marker names."""
-    marked_urls = {sources[number].url for number in in_markers & sources.keys()}
-    numbers = {
-        source.url: number for number, source in reversed(sources.items()) if source.url not in marked_urls
-    }
-    for start, end, url in {(note.start, note.end, note.url) for note in annotations}:
-        if url in numbers and 0 <= start < end <= len(text):
-            position = overlapped(markers, start, end)
-            # On a marker that names another source, the annotation would make "[1]" link to source 2.
-            if position is None or sources.keys().isdisjoint(markers[position].numbers):
-                yield Marker(start, end, (numbers[url],))
+    """Yield the annotated spans that are markers of a form that we do not know."""
+    lines = [line for block in layout.blocks for line in block.lines]
+    numbers = {source.url: number for number, source in reversed(sources.items())}
+    marked_urls = {sources[n].url for marker in markers for n in marker.numbers if n in sources}
+    for start, end, url in {(note.start, note.end, note.url) for note in notes}:
+        if url not in numbers or not 0 <= start < end <= len(text) or overlapped(lines, start, end) is None:
+            continue
+        # On a marker that names another source, the annotation would make "[1]" link to source 2.
+        position = overlapped(markers, start, end)
+        if position is not None and not sources.keys().isdisjoint(markers[position].numbers):
+            continue
+        # If the source has a marker elsewhere, the annotation has merely missed it, unless it is exact.
+        span = text[start:end]
+        if url not in marked_urls or (is_bracketed(span) and str(numbers[url]) in re.findall(r"\d+", span)):
+            yield Marker(start, end, (numbers[url],))
 
 
 def for_text(answer: Answer, text: str) -> Answer:

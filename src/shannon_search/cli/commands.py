@@ -19,6 +19,7 @@ from shannon_search.decoding import decoded
 from shannon_search.errors import NoSourcesError
 
 FAILED = 1
+WRONG_ARGUMENTS = 2
 NO_SOURCES = 3
 MAX_QUESTION_BYTES = 2**20
 
@@ -42,6 +43,8 @@ def run(argv: Sequence[str] | None) -> int:
     except ValidationError as error:
         first = error.errors(include_input=False)[0]
         terminal.tell(str(first.get("ctx", {}).get("error") or f"{first['loc'][0]}: {first['msg']}"))
+        if first["loc"][0] not in ("api_key", "base_url"):  # those two come from the environment
+            return WRONG_ARGUMENTS
     except (openai.OpenAIError, ValueError, ImportError, OSError, OverflowError) as error:
         terminal.tell(str(error))
     else:
@@ -100,6 +103,8 @@ def _ask(arguments: Namespace) -> int:
         terminal.write_text(answer.to_markdown() + "\n")
     else:
         terminal.write_sources(answer)
+    if answer.finish_reason == "length":
+        terminal.tell("The answer was cut off at the model's length limit.")
     if warning:
         terminal.tell(warning)
     return 0 if answer.sources else NO_SOURCES

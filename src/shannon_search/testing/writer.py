@@ -49,7 +49,7 @@ def cited_text(matches: Sequence[Sequence[str]]) -> str:
     for number, sentences in enumerate(matches[:CITED_PAGES], 1):
         for sentence in sentences[: 2 if number == 1 else 1]:
             sentence = re.sub(r" ?\[\d+\]", "", sentence)  # the page's own footnotes
-            words = sentence.rstrip(".!?。")
+            words = sentence.rstrip(".!?。।؟")
             quoted.append(f"{words} [{number}]{sentence[len(words) :] or '.'}")
     return " ".join(quoted) or "The search results have matching titles only."
 

@@ -109,7 +109,8 @@ class Exchange:
         delay = retry_delay(error, self._retries_taken, searching=self.searching)
         shown = presentable(error, self.api_key)
         if delay is None or self._retries_taken >= self.max_retries:
-            raise shown from (None if isinstance(error, openai.APIStatusError) else error.__cause__)
+            # Once the server has spoken, the cause may quote it.
+            raise shown from (error.__cause__ if is_http_error(error.__cause__, "ConnectError") else None)
         self._retries_taken += 1
         logger.info("Retrying in %.1f s: %s", delay, shown)
         return delay

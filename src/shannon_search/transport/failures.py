@@ -55,7 +55,10 @@ def _retry_after(headers: Any) -> float | None:
 
 def redacted(data: bytes, api_key: str) -> bytes:
     """Remove the key from what a server sent. A placeholder such as "test" is no secret, and stays."""
-    return data.replace(api_key.encode(), b"[API key]") if len(api_key) >= 8 else data
+    if len(api_key) >= 8:
+        for spelling in api_key, api_key.replace("/", "\\/"):
+            data = data.replace(spelling.encode(), b"[API key]")
+    return data
 
 
 def presentable(error: openai.APIError, api_key: str) -> openai.APIError:
@@ -66,6 +69,7 @@ def presentable(error: openai.APIError, api_key: str) -> openai.APIError:
         return openai.APITimeoutError(request)
     if not isinstance(error, openai.APIStatusError):
         cause = f"{type(error.__cause__).__name__}: {error.__cause__}".removesuffix(": ")
+        cause = redacted(cause.encode(errors="replace"), api_key).decode()
         return openai.APIConnectionError(
             message=f"Connection error to {sent.url.host} ({cause}).", request=request
         )
@@ -75,7 +79,11 @@ def presentable(error: openai.APIError, api_key: str) -> openai.APIError:
         body = json.loads(content)
     except (ValueError, RecursionError):
         body = content.decode(errors="replace")
-    headers = {k: v for k, v in error.response.headers.items() if not k.startswith(("content-", "transfer-"))}
+    headers = [
+        (name, redacted(value, api_key))
+        for name, value in error.response.headers.raw
+        if not name.lower().startswith((b"content-", b"transfer-"))
+    ]
     response = type(error.response)(error.status_code, headers=headers, content=content, request=request)
     message = f"Error code: {error.status_code} - {error_text(body) or response.reason_phrase or 'no body'}"
     if error.status_code == 401:

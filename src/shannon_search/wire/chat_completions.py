@@ -24,8 +24,8 @@ def read_whole(reply: Reply, body: Json) -> None:
     if not body.get("choices"):
         raise ValueError("it has no choices")
     choice = body["choices"][0]
-    if not choice["message"]:
-        raise ValueError("its message is empty")
+    if choice["message"].keys().isdisjoint(("content", "tool_calls", "refusal")):
+        raise ValueError("its message has no content")
     calls = choice["message"].get("tool_calls") or ()
     delta = {
         **choice["message"],
@@ -41,7 +41,7 @@ def read_event(reply: Reply, event: Json) -> None:
         if delta := choice.get("delta"):
             if reasoning := delta.get("reasoning_content"):
                 reply.add_reasoning(string(reasoning))
-            if text := delta.get("content"):
+            if text := delta.get("content") or delta.get("refusal"):
                 if type(text) is not str:
                     text = text_of(text) if isinstance(text, list) else string(text)
                 if text:
@@ -50,6 +50,8 @@ def read_event(reply: Reply, event: Json) -> None:
                 _read_tool_call(reply, call)
             if annotations := delta.get("annotations"):
                 _read_annotations(reply, annotations)
+        if choice.get("error"):
+            raise ValueError("its choice holds an error")
         if finish_reason := choice.get("finish_reason"):
             reply.finish_reason = reply.finish_reason or string(finish_reason)
     if sources := event.get("sources"):

@@ -1,5 +1,6 @@
 import asyncio
 import threading
+import time
 from concurrent.futures import ThreadPoolExecutor
 
 import openai
@@ -8,7 +9,7 @@ import time_machine
 
 from shannon_search import ShannonClient
 from shannon_search.testing import RawReply, Reply
-from tests.replies import CITED, QUESTION, SOURCES, UNSOURCED, WAYS, collected, eventually, status
+from tests.replies import CITED, QUESTION, SOURCES, UNSOURCED, WAYS, chunk, collected, eventually, sse, status
 
 
 @pytest.mark.parametrize("again", WAYS)
@@ -103,6 +104,29 @@ def test_a_caller_never_waits_for_its_own_half_read_stream(emulator, make_client
     stream = client.stream_search(QUESTION)
     next(stream)
     assert client.search(QUESTION).sources == list(stream)[-1].sources
+
+
+def test_callers_wait_for_a_stream_that_outlasts_their_timeout(emulator, make_client):
+    def slowly():
+        for _ in range(12):
+            time.sleep(0.25)
+            yield sse(chunk({"content": "Old [1]. "}))
+        yield sse(chunk({}, "stop", sources=SOURCES), "[DONE]")
+
+    emulator.script(RawReply(slowly()))
+    with ThreadPoolExecutor(8) as pool:
+        list(pool.map(WAYS["stream"], [make_client(cache_ttl=60, timeout=1)] * 8))
+    assert len(emulator.requests) == 1
+
+
+def test_one_caller_takes_over_from_a_stream_that_nobody_reads(emulator, make_client):
+    client = make_client(cache_ttl=60, timeout=1)
+    stream = client.stream_search(QUESTION)
+    next(stream)
+    with ThreadPoolExecutor(8) as pool:
+        assert all(answer.sources for answer in pool.map(client.search, [QUESTION] * 8))
+    assert len(emulator.requests) == 2
+    assert list(stream)[-1].sources
 
 
 def test_the_cache_in_this_process_is_bounded(emulator):

@@ -77,6 +77,7 @@ def test_forms_of_marker(cite, marker, numbers):
         "<https://x.example/a[1]>",
         "https://x.example/?a[1]=2",
         "in [0, 1]",
+        "$x[1]$ and $$a \\in [1, 2]$$ and $y = z[2]$",
         "won [3-1]",
         "pages [1-999999]",
         "[1-99999999999999999999]",
@@ -117,6 +118,15 @@ def test_brackets_that_are_no_markers(cite, text):
         ("A stray ` tick [1].\n\nAnother ` one [2].", ["A stray ` tick.", "Another ` one."]),
         ("See https://x.example[1][2].", ["See https://x.example."] * 2),
         ("It is old [1][2].\n\n[1]: https://x.example\n[2]: https://y.example", ["It is old."] * 2),
+        ("It costs $3[1] or US$ 4, rated $$ [2] or $$$.", ["It costs $3 or US$ 4, rated $$ or $$$."] * 2),
+        (
+            "该桥于1966年开通[1](当时最长)。In 1966[2](2023).",
+            ["该桥于1966年开通(当时最长)。", "In 1966(2023)."],
+        ),
+        ("It is long. (Source: [1]) It is red.\n\n**Sources:** [2]", ["It is long.", "It is red."]),
+        ("[1] says it opened. [2] says it did not.", ["says it opened.", "says it did not."]),
+        ("It opened [1], and [2] says it is long.", ["It opened, and says it is long."] * 2),
+        ("Use <code> [1].\n\nClose with </code> [2].", ["Use <code>.", "Close with </code>."]),
         ("<div>\nIt is old [1].\n</div>", ["It is old."]),
         ("東京は晴れです。[1]大阪は雨です。[2]", ["東京は晴れです。", "大阪は雨です。"]),
         ("यह पुराना है। वह लाल है [1]।", ["वह लाल है।"]),
@@ -139,6 +149,16 @@ def test_a_marker_of_unknown_form_is_found_in_either_unit(cite, units):
     start = 3 * units + len(" It is old ")
     answer = cite("😀😀😀 It is old (b). More words.", [annotation(2, start, start + 3)])
     assert markers(answer) == [(2, "(b)")]
+
+
+def test_an_annotated_statement_is_its_own_claim(cite):
+    answer = cite("It opened in 1966. It is long.", [annotation(1, 0, 18), annotation(2, 19, 30)])
+    assert [each.claim for each in answer.citations] == ["It opened in 1966.", "It is long."]
+
+
+def test_an_exact_annotation_counts_beside_a_known_marker_and_a_missed_one_does_not(cite):
+    answer = cite("Old [1]. Red [1, p. 4]. Big (sic).", [annotation(1, 13, 22), annotation(1, 28, 33)])
+    assert markers(answer) == [(1, "[1]"), (1, "[1, p. 4]")]
 
 
 def test_an_annotation_never_makes_a_marker_name_another_source(cite):

@@ -46,7 +46,11 @@ def test_pasted_values_work(emulator, monkeypatch):
 def test_the_key_is_in_no_error_or_log_even_if_the_server_repeats_it(emulator, api, way, fault, caplog):
     caplog.set_level(logging.DEBUG)
     echoed = {"error": {"message": f"Bad key {emulator.api_key}"}}
-    faults = {"401": RawReply(echoed, status=401), "200": RawReply(echoed), "event": RawReply(sse(echoed))}
+    faults = {
+        "401": RawReply(echoed, status=401),
+        "200": RawReply(echoed),
+        "event": RawReply(sse(echoed)),
+    }
     emulator.script(faults.get(fault, RawReply(status=None)))
     with pytest.raises(openai.OpenAIError) as caught:
         WAYS[way](ShannonClient(api=api))
@@ -54,6 +58,8 @@ def test_the_key_is_in_no_error_or_log_even_if_the_server_repeats_it(emulator, a
     shown = [caplog.text, *traceback.format_exception(error), vars(error), error.__context__]
     if isinstance(error, openai.APIError):
         shown.append(dict(error.request.headers))
+    if isinstance(error, openai.APIStatusError):
+        shown += dict(error.response.headers), error.response.text
     assert emulator.api_key not in str(shown)
 
 
@@ -69,3 +75,10 @@ def test_secrets_are_in_no_repr_dump_or_validation_error(emulator):
     assert (
         "s3cret" not in f"{client} {client!r} {client.model_dump()} {client.model_dump_json()} {caught.value}"
     )
+
+
+def test_a_key_repeated_in_a_header_or_with_json_escapes_is_not_in_the_error(emulator):
+    emulator.script(RawReply(rb'{"error": "Bad key abcd\/efgh"}', status=401, headers={"X-Key": "abcd/efgh"}))
+    with pytest.raises(openai.AuthenticationError, match=r"Bad key \[API key\]") as caught:
+        ShannonClient(api_key="abcd/efgh").search(QUESTION)
+    assert caught.value.response.headers["x-key"] == "[API key]"

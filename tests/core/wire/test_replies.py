@@ -137,6 +137,8 @@ def test_a_bad_event_raises_after_the_text_before_it(emulator, api, data, cause)
             {"choices": [{"message": {"content": 5}}], "content": [{"type": "text", "text": 5}]},
             "wrong JSON shape",
         ),
+        ({"choices": [{"message": {"other": 1}}]}, "no content|no list of content"),
+        ({"choices": [{"message": {"content": "a"}, "error": {"message": "overloaded"}}]}, "overloaded"),
         ("", "empty"),
     ],
 )
