@@ -34,7 +34,7 @@ format: .venv/.dev
 live: .venv/.dev  ## Check the API's contract with your own key; spends a few searches
 	$(BIN)/pytest -m live tests/live
 
-bench: .venv/.bench  ## The figures of docs/benchmarks.md; takes about ten minutes
+bench: .venv/.bench  ## The figures of docs/benchmarks.md; takes about a quarter of an hour
 	for name in cpu searches imports growth soak pages; do $(BIN)/python -m benchmarks.$$name || exit; done
 
 $(BIN)/python:

@@ -4,6 +4,7 @@ import gc
 import time
 import tracemalloc
 from collections import deque
+from statistics import median
 
 from langchain_core.messages import convert_to_messages
 from llama_index.core.llms import ChatMessage
@@ -84,32 +85,29 @@ CASES = [
 ]
 
 
-def cost(run):
-    seconds = []
-    for _ in range(7):
-        gc.collect()
-        start = time.process_time()
-        run()
-        seconds.append(time.process_time() - start)
+def seconds(run):
+    gc.collect()
+    start = time.process_time()
+    run()
+    return time.process_time() - start
+
+
+def peak_bytes(run):
     tracemalloc.start()
     run()
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
-    return min(seconds), peak
+    return peak
 
 
 def main():
     gc.freeze()
     for reply, work in CASES:
-        costs = []
-        for n in 1, 10:
-            with canned.serving(*reply(n)) as url:
-                costs.append(cost(work(url, n)))
-        time_ratio, memory_ratio = (large / small for small, large in zip(*costs, strict=True))
-        print(
-            f"{work.__name__}, {reply.__name__}: time x{time_ratio:.1f}, memory x{memory_ratio:.1f}",
-            flush=True,
-        )
+        with canned.serving(*reply(1)) as small_url, canned.serving(*reply(10)) as large_url:
+            small, large = work(small_url, 1), work(large_url, 10)
+            slower = median(seconds(large) / seconds(small) for _ in range(9))
+            bigger = peak_bytes(large) / peak_bytes(small)
+        print(f"{work.__name__}, {reply.__name__}: time x{slower:.1f}, memory x{bigger:.1f}", flush=True)
 
 
 if __name__ == "__main__":
