@@ -1,6 +1,6 @@
 """How long eight slow pages take to read, and how the time of a check grows with the page.
 
-python benchmarks/pages.py
+python -m benchmarks.pages
 """
 
 import asyncio

@@ -1,6 +1,6 @@
 """How often `Verifier.check` agrees with WiCE's annotators (Kamoi et al., 2023).
 
-    python benchmarks/wice.py path/to/dev.jsonl [--nli-model NAME]
+    python -m benchmarks.wice path/to/dev.jsonl [--nli-model NAME]
 
 The file is WiCE's data/entailment_retrieval/claim/dev.jsonl. "supported" is set against the other two labels.
 """

@@ -2,23 +2,18 @@
 
 import asyncio
 import json
-import logging
 import math
-import sys
 import time
-import traceback
-import warnings
 from collections.abc import AsyncGenerator, Callable, Generator, Mapping, Sequence
 from contextlib import aclosing, closing
 from functools import partial
-from itertools import takewhile
 from typing import Any, TypeVar
 
 from shannon_search.allowance.cache import cache_key
 from shannon_search.allowance.flights import Flight
 from shannon_search.allowance.ticket import Caching, Ticket
 from shannon_search.answer import Answer
-from shannon_search.errors import NoSourcesError, NoSourcesWarning
+from shannon_search.no_sources import report_missing_sources
 from shannon_search.options import ConnectionOptions, revealed
 from shannon_search.transport.connections import Headers
 from shannon_search.transport.exchange import Exchange
@@ -26,18 +21,6 @@ from shannon_search.wire.reader import ENDPOINTS
 from shannon_search.wire.reply import Delta, deltas_of
 from shannon_search.wire.request import Json, request_body
 
-logger = logging.getLogger(__name__)
-
-NO_SOURCES = (
-    "A web search was asked for, but no sources came: either nothing was found, or the day's search "
-    "allowance is spent until 00:00 UTC. The API does not say which. The answer was written without "
-    "search results."
-)
-_MAY_LACK_SOURCES = (
-    "The stream stopped where its list of sources could still have come, so it may have been cut. "
-    "The cited sources were recovered from the annotations; the others are missing."
-)
-_LIBRARIES = ("shannon_search", "langchain", "llama_index")
 _PER_CALL = ("timeout", "on_no_sources")
 _NOT_PER_CALL = frozenset(ConnectionOptions.model_fields.keys() - {"model"} | {"extra_headers", "messages"})
 
@@ -117,8 +100,8 @@ class Call:
                         if type(item) is Answer:
                             outcome = item
                         else:
-                            if ticket and ticket.caching:
-                                ticket.caching.flight.active_at = time.monotonic()
+                            if ticket:
+                                ticket.show_life()
                             yield item
         except Exception as error:
             outcome = error
@@ -156,8 +139,8 @@ class Call:
                         if type(item) is Answer:
                             outcome = item
                         else:
-                            if ticket and ticket.caching:
-                                ticket.caching.flight.active_at = time.monotonic()
+                            if ticket:
+                                ticket.show_life()
                             yield item
         except Exception as error:
             outcome = error
@@ -202,17 +185,8 @@ class Call:
         )
 
     def _reported(self, answer: Answer) -> Answer:
-        """Apply `on_no_sources`."""
-        policy = self._options.on_no_sources
-        if policy == "ignore" or not (
-            answer.search_status == "no_sources" or self._exchange.may_lack_sources
-        ):
-            return answer
-        message = _MAY_LACK_SOURCES if answer.sources else NO_SOURCES
-        if policy == "raise":
-            raise NoSourcesError(message, answer)
-        logger.warning(message)  # Python shows a warning only once
-        warnings.warn(message, NoSourcesWarning, stacklevel=_callers_depth())
+        if answer.search_status == "no_sources" or self._exchange.may_lack_sources:
+            report_missing_sources(answer, self._options.on_no_sources)
         return answer
 
 
@@ -221,12 +195,6 @@ async def _off_the_loop(ticket: Ticket, step: Callable[[], _T]) -> _T:
     if not ticket.store.blocks:
         return step()
     return await asyncio.shield(asyncio.get_running_loop().run_in_executor(None, step))
-
-
-def _callers_depth() -> int:
-    """Return the `stacklevel` of the first frame outside this package and the frameworks."""
-    modules = (frame.f_globals.get("__name__", "") for frame, _ in traceback.walk_stack(sys._getframe(1)))
-    return 1 + sum(1 for _ in takewhile(lambda name: name.startswith(_LIBRARIES), modules))
 
 
 def _forget(task: "asyncio.Task[Answer]") -> None:

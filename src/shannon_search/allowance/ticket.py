@@ -115,6 +115,11 @@ class Ticket:
             )
         self._reserved = counter
 
+    def show_life(self) -> None:
+        """Keep those who wait for this search from giving up on it."""
+        if self.caching:
+            self.caching.flight.active_at = time.monotonic()
+
     def settle(self, outcome: Answer | Exception | None, *, spent: bool, whole: bool) -> None:
         """Record how the request ended. A failure of the store never costs the caller an answer.
 
