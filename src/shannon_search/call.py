@@ -86,7 +86,7 @@ class Call:
 
     def stream(self) -> Generator[Delta | Answer]:
         """Yield the deltas and then the answer."""
-        exchange, ticket = self._exchange, self._ticket(None)
+        ticket = self._ticket(None)
         outcome: Answer | Exception | None = None
         try:
             while isinstance(step := ticket and ticket.admit(), float):
@@ -95,14 +95,12 @@ class Call:
                 outcome = step
             else:
                 sdk = self._connections.sdk(*self._address(), self._options.http_client)
-                with closing(exchange.run(sdk)) as items:
-                    for item in items:
-                        if type(item) is Answer:
-                            outcome = item
-                        else:
-                            if ticket:
-                                ticket.show_life()
-                            yield item
+                with closing(self._exchange.run(sdk)) as deltas:
+                    for delta in deltas:
+                        if ticket:
+                            ticket.show_life()
+                        yield delta
+                outcome = self._exchange.answer
         except Exception as error:
             outcome = error
             raise
@@ -134,14 +132,12 @@ class Call:
                 outcome = step
             else:
                 sdk = await self._connections.async_sdk(*self._address(), self._options.http_async_client)
-                async with aclosing(self._exchange.arun(sdk)) as items:
-                    async for item in items:
-                        if type(item) is Answer:
-                            outcome = item
-                        else:
-                            if ticket:
-                                ticket.show_life()
-                            yield item
+                async with aclosing(self._exchange.arun(sdk)) as deltas:
+                    async for delta in deltas:
+                        if ticket:
+                            ticket.show_life()
+                        yield delta
+                outcome = self._exchange.answer
         except Exception as error:
             outcome = error
             raise

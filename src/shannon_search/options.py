@@ -189,7 +189,7 @@ class ChatOptions(ConnectionOptions):
         return with_web_search_hoisted(values) if isinstance(values, dict) else values
 
     def _request_params(self) -> dict[str, Any]:
-        return {name: value for name in _IN_THE_REQUEST if (value := getattr(self, name)) is not None}
+        return {name: getattr(self, name) for name in _IN_THE_REQUEST}
 
 
 _IN_THE_REQUEST = [

@@ -1,6 +1,6 @@
 """`search_web`: the one search tool behind every agent framework."""
 
-from typing import Annotated, Any
+from typing import Any
 
 from pydantic import BaseModel, Field
 
@@ -17,10 +17,6 @@ DESCRIPTION = (
     "searches, so ask one complete question and do not repeat it. Keep the [n] markers when you use "
     "the answer."
 )
-Query = Annotated[
-    str,
-    Field(description="A complete question that can be understood without the conversation.", pattern=r"\S"),
-]
 
 _NO_SOURCES = (
     "The search returned no sources: either nothing was found, or the day's search allowance is spent "
@@ -32,7 +28,9 @@ _SAY_SO = "If you answer anyway, say that the answer is not backed by a web sear
 class SearchInput(BaseModel):
     """What the model passes to `search_web`."""
 
-    query: Query
+    query: str = Field(
+        description="A complete question that can be understood without the conversation.", pattern=r"\S"
+    )
 
 
 class SearchResult(Answer):

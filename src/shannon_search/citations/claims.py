@@ -13,7 +13,7 @@ from shannon_search.citations.sentences import MAX_SENTENCE, Span, sentence_span
 _MARK = "\0"
 """Stands for each character of a marker, with whatever merely decorates or joins markers."""
 
-# Each pattern that scans a whole text begins with a fixed character, which `re` finds ten times faster.
+# Each pattern that scans a whole text begins with a fixed character, which `re` can skip ahead to.
 _RUN = re.compile(r"\0\0*+(?:[ ,;&]{1,3}\0++|,? and \0++(?! ?\w))*+")
 _AFTER_A_RUN = re.compile(r"""\0\0*+(?:([*_)"”]*+[.!?])(?=[*_)"”]*+\s)|(?= +[*_"“]*+(\w)))?""")
 _LIKE_A_BULLET = re.compile(r"\(\w{1,3}\)")
@@ -44,6 +44,8 @@ def claims_for(
     text: str, prose: str, blocks: Sequence[Block], markers: Sequence[Span], offsets: Sequence[int]
 ) -> list[Claim]:
     """Return the claim at each of `offsets`, without `markers`. `prose` is `text` with literals masked."""
+    if not offsets:
+        return []
     marked = masked(prose.replace(_MARK, " "), markers, _MARK)
     runs = [_with_wrappers(marked, *run.span()) for run in _RUN.finditer(marked)]
     if runs != markers:

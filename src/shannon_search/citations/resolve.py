@@ -52,12 +52,8 @@ def cite(text: str, sources: Sequence[Source], annotations: Sequence[Annotation]
         markers = sorted(markers + others)
         hidden = sorted(hidden + [(start, end) for start, end, _ in others if is_sign(text[start:end])])
     unresolved = sorted(in_markers - by_number.keys())
-    markers = markers if by_number else []
-    claims = (
-        claims_for(text, prose, layout.blocks, hidden, [marker.start for marker in markers])
-        if markers
-        else []
-    )
+    markers = [marker for marker in markers if not by_number.keys().isdisjoint(marker.numbers)]
+    claims = claims_for(text, prose, layout.blocks, hidden, [marker.start for marker in markers])
     citations = [
         Citation(
             number=number,

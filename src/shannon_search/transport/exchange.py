@@ -30,7 +30,7 @@ CONNECT_TIMEOUT = 10.0
 
 @dataclass(repr=False)
 class Exchange:
-    """Sends a request, again where that is safe, and yields the reply's deltas and then its `Answer`."""
+    """Sends a request, again where that is safe, and yields the reply's deltas."""
 
     endpoint: Endpoint
     url: str
@@ -44,9 +44,11 @@ class Exchange:
     """False for as long as we know that no search was spent."""
     may_lack_sources: bool = False
     """Whether the answer came from a stream that may have been cut just before its sources."""
+    answer: Answer | None = None
+    """Set once the reply has been read to its end."""
     _retries_taken: int = 0
 
-    def run(self, sdk: openai.OpenAI) -> Generator[Delta | Answer]:
+    def run(self, sdk: openai.OpenAI) -> Generator[Delta]:
         """Make the exchange."""
         response = None
         while response is None:
@@ -67,7 +69,7 @@ class Exchange:
             response.close()
         yield from self._finish(reader)
 
-    async def arun(self, sdk: openai.AsyncOpenAI) -> AsyncGenerator[Delta | Answer]:
+    async def arun(self, sdk: openai.AsyncOpenAI) -> AsyncGenerator[Delta]:
         """Make the exchange, asynchronously."""
         response = None
         while response is None:
@@ -87,8 +89,8 @@ class Exchange:
                         break
         finally:
             await response.aclose()
-        for item in self._finish(reader):
-            yield item
+        for delta in self._finish(reader):
+            yield delta
 
     def _attempt(self) -> dict[str, Any]:
         self.may_have_searched = True
@@ -130,8 +132,8 @@ class Exchange:
                 raise presentable(openai.APITimeoutError(response.request), self.api_key) from error
             reader.connection_lost(error)
 
-    def _finish(self, reader: ReplyReader) -> list[Delta | Answer]:
-        deltas, answer = reader.finish()
+    def _finish(self, reader: ReplyReader) -> list[Delta]:
+        deltas, self.answer = reader.finish()
         self.may_lack_sources = reader.may_lack_sources
-        self.may_have_searched = answer.search_status == "found" or self.may_lack_sources
-        return [*deltas, answer]
+        self.may_have_searched = self.answer.search_status == "found" or self.may_lack_sources
+        return deltas

@@ -89,8 +89,7 @@ def _turns(messages: list[Json]) -> list[Json]:
             said = [{"type": "text", "text": content}] if content and isinstance(content, str) else content
             content = [*said, *map(_tool_use, calls)]
         turns.append({"role": role, "content": content})
-        if results:
-            results = []
+        results = []
     return turns
 
 
