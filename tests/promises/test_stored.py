@@ -1,0 +1,125 @@
+"""Everything that users have stored keeps opening. Only ever add to `data/stored/`."""
+
+import asyncio
+import json
+import pickle
+
+import pytest
+from langchain_core.load import loads
+from llama_index.core.llms import ChatMessage
+from pydantic import BaseModel
+
+import langchain_shannon
+import llama_index.llms.shannon
+from shannon_search import Answer, Bibliography
+from tests.replies import DATA, QUESTION
+
+
+def holds(opened, sample):
+    """Whether all of the sample is there. What opens may have gained fields, at any depth."""
+    if isinstance(sample, dict):
+        return all(name in opened and holds(opened[name], value) for name, value in sample.items())
+    if isinstance(sample, list):
+        return len(opened) == len(sample) and all(map(holds, opened, sample))
+    return opened == sample
+
+
+def stored(name):
+    return (DATA / "stored" / name).read_bytes()
+
+
+def from_langchain(name):
+    return langchain_shannon.answer_from(loads(stored(name).decode(), allowed_objects="messages"))
+
+
+ANSWERS = {
+    "json": lambda: Answer.model_validate_json(stored("answer-1.json")),
+    "pickle": lambda: pickle.loads(stored("answer-1.pickle")),
+    "pickled tool result": lambda: pickle.loads(stored("search-result-1.pickle")),
+    "langchain v0": lambda: from_langchain("langchain-message-v0-1.json"),
+    "langchain v1": lambda: from_langchain("langchain-message-v1-1.json"),
+    "langchain tool": lambda: from_langchain("langchain-tool-message-1.json"),
+    "llamaindex": lambda: llama_index.llms.shannon.answer_from(
+        ChatMessage.model_validate_json(stored("llama-index-message-1.json"))
+    ),
+}
+
+
+@pytest.mark.filterwarnings("ignore::langchain_core._api.LangChainBetaWarning")
+@pytest.mark.parametrize("form", ANSWERS)
+def test_a_stored_answer_opens_whole(form):
+    assert holds(ANSWERS[form]().model_dump(), json.loads(stored("answer-1.json")))
+
+
+def test_a_stored_bibliography_opens_whole():
+    bibliography = Bibliography.model_validate_json(stored("bibliography-1.json"))
+    assert bibliography.sources == ANSWERS["json"]().sources
+
+
+@pytest.mark.filterwarnings("ignore::langchain_core._api.LangChainBetaWarning")
+def test_stored_models_open_and_search(emulator):
+    kinds = {"allowed_objects": [langchain_shannon.ChatShannon], "valid_namespaces": ["langchain_shannon"]}
+    chat = loads(stored("langchain-model-1.json").decode(), secrets_map=emulator.env, **kinds)
+    llm = llama_index.llms.shannon.Shannon.from_json(stored("llama-index-llm-1.json"))
+    chat.base_url = llm.base_url = emulator.base_url
+    assert "1966 [1]" in chat.invoke(QUESTION).text
+    assert "where food is [1]" in llm.complete("How do bees dance?").text
+    assert [(request.body["web_search"], request.body["temperature"]) for request in emulator.requests] == [
+        (True, 0.5)
+    ] * 2
+
+
+def unpickled(name):
+    return pickle.loads(stored(f"{name}-1.pickle"))
+
+
+def models_in(value):
+    if isinstance(value, BaseModel):
+        yield value
+    if isinstance(value, list):
+        for each in value:
+            yield from models_in(each)
+    elif "shannon" in type(value).__module__:
+        yield from models_in(list(vars(value).values()))
+
+
+@pytest.mark.parametrize("path", sorted(DATA.glob("stored/*.pickle")), ids=lambda path: path.stem)
+def test_a_pickle_gains_the_fields_that_were_added_since(path):
+    for model in models_in(pickle.loads(path.read_bytes())):
+        assert vars(model).keys() >= type(model).model_fields.keys()
+
+
+USES = {
+    "client": lambda client: client.search(QUESTION).text,
+    "search-tool": lambda tool: tool.search_web(QUESTION),
+    "async-search-tool": lambda tool: asyncio.run(tool.search_web(QUESTION)),
+    "langchain-model": lambda model: model.invoke(QUESTION).text,
+    "langchain-tool": lambda tool: tool.invoke(QUESTION),
+    "langchain-retriever": lambda retriever: retriever.invoke(QUESTION)[0].page_content,
+    "langchain-passages-retriever": lambda retriever: retriever.invoke(QUESTION)[0].page_content,
+    "llama-index-llm": lambda llm: llm.complete(QUESTION).text,
+    "llama-index-retriever": lambda retriever: retriever.retrieve(QUESTION)[0].text,
+    "llama-index-passages-retriever": lambda retriever: retriever.retrieve(QUESTION)[0].text,
+    "llama-index-query-engine": lambda engine: str(engine.query(QUESTION)),
+    "llama-index-tool": lambda spec: str(spec.to_tool_list()[0](query=QUESTION)),
+}
+
+
+@pytest.mark.parametrize("name", USES)
+def test_a_pickled_object_keeps_its_options_and_searches(emulator, name):
+    opened = unpickled(name)
+    options = getattr(opened, "client", None) or opened
+    assert (options.timeout, options.max_searches_per_day) == (30, 50)
+    options.base_url, options.api_key = emulator.base_url, emulator.env["SHANNON_API_KEY"]
+    assert "1966" in USES[name](opened)
+    assert options.searches_today() == 1
+
+
+def test_a_pickled_bibliography_keeps_its_numbers():
+    bibliography, answer = unpickled("bibliography"), ANSWERS["json"]()
+    assert bibliography.add(answer).sources == bibliography.sources == answer.sources
+
+
+def test_a_pickled_verifier_and_its_verdict_open(client):
+    assert unpickled("check").verdict == "supported"
+    assert unpickled("verifier").verify(client.search(QUESTION)).citations[0].verdict == "supported"
