@@ -1,6 +1,6 @@
 """Shannon's cited web answers in LangChain."""
 
-from shannon_search.extras import needs_extra
+from shannon_search.integration import needs_extra
 
 with needs_extra("langchain"):
     from langchain_shannon.callbacks import ShannonCallbackHandler

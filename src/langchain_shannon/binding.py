@@ -6,7 +6,7 @@ from langchain_core.language_models import LanguageModelInput
 from langchain_core.messages import AIMessage
 from langchain_core.runnables import Runnable, RunnableBinding
 
-from shannon_search.wire.request import flattened
+from shannon_search.integration import flattened
 
 
 class ShannonBinding(RunnableBinding[LanguageModelInput, AIMessage]):

@@ -5,7 +5,7 @@ from typing import Any
 from langchain_core.messages import AIMessage, AIMessageChunk
 from langchain_core.messages.block_translators import register_translator
 
-from shannon_search.stored import restored, was_edited
+from shannon_search.integration import restored, was_edited
 
 PROVIDER = "shannon"
 

@@ -14,10 +14,8 @@ from langchain_core.outputs import ChatGeneration, LLMResult
 from langchain_shannon.blocks import PROVIDER
 from langchain_shannon.history import wire_messages
 from langchain_shannon.messages import answer_from, as_documents
-from shannon_search.answer import Answer, Citation
-from shannon_search.documents import documents_by_source
-from shannon_search.errors import NoSourcesError
-from shannon_search.wire.request import query_of
+from shannon_search import Answer, Citation, NoSourcesError
+from shannon_search.integration import documents_by_source, query_of
 
 
 class ShannonCallbackHandler(BaseCallbackHandler):

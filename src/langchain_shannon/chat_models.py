@@ -24,9 +24,9 @@ from langchain_shannon.errors import as_model_errors
 from langchain_shannon.history import wire_messages
 from langchain_shannon.messages import chunk_from, message_from
 from langchain_shannon.structured_output import Method, json_schema_format, keeping_raw, params_and_parser
-from shannon_search.call import Call
-from shannon_search.options import ChatOptions
-from shannon_search.wire.request import (
+from shannon_search.integration import (
+    Call,
+    ChatOptions,
     Json,
     flattened,
     function_choice,

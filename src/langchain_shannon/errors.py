@@ -9,7 +9,7 @@ import openai
 from langchain_core import exceptions
 from langchain_core.exceptions import ModelError
 
-from shannon_search.errors import IncompleteReplyError, MalformedReplyError
+from shannon_search import IncompleteReplyError, MalformedReplyError
 
 _MATCHES: list[tuple[type[Exception], type[ModelError]]] = [
     (openai.BadRequestError, exceptions.ModelInvalidRequestError),

@@ -13,8 +13,7 @@ from langchain_core.messages import (
     convert_to_openai_messages,
 )
 
-from shannon_search.wire.reply import arguments_json
-from shannon_search.wire.request import Json, function_call
+from shannon_search.integration import Json, arguments_json, function_call
 
 
 def wire_messages(messages: Sequence[BaseMessage]) -> list[Json]:

@@ -9,11 +9,16 @@ from langchain_core.messages.tool import default_tool_parser, tool_call_chunk
 
 from langchain_shannon.blocks import PROVIDER
 from langchain_shannon.history import tool_calls_of
-from shannon_search.answer import Answer, ToolCall
-from shannon_search.documents import SourceDocument, documents_by_source
-from shannon_search.stored import beside_text, restored
-from shannon_search.wire.reply import Delta, ReasoningDelta
-from shannon_search.wire.request import function_call
+from shannon_search import Answer, ToolCall
+from shannon_search.integration import (
+    Delta,
+    ReasoningDelta,
+    SourceDocument,
+    beside_text,
+    documents_by_source,
+    function_call,
+    restored,
+)
 
 _NORMALIZED = {
     "stop": "stop",

@@ -9,8 +9,7 @@ from pydantic import ConfigDict
 
 from langchain_shannon.errors import as_model_errors
 from langchain_shannon.messages import as_documents
-from shannon_search.options import ConnectionOptions
-from shannon_search.retrieval import RetrievalOptions, aretrieve, retrieve
+from shannon_search.integration import ConnectionOptions, RetrievalOptions, aretrieve, retrieve
 
 
 class ShannonRetriever(ConnectionOptions, RetrievalOptions, BaseRetriever):

@@ -14,7 +14,7 @@ from langchain_core.runnables import Runnable, RunnableConfig, RunnableLambda
 from langchain_core.utils.function_calling import convert_to_openai_tool
 from langchain_core.utils.pydantic import is_basemodel_subclass
 
-from shannon_search.wire.request import Json
+from shannon_search.integration import Json
 
 Method = Literal["function_calling", "json_mode", "json_schema"]
 

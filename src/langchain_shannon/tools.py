@@ -7,9 +7,15 @@ from langchain_core.tools import ArgsSchema, BaseTool
 from pydantic import ConfigDict, Field
 
 from langchain_shannon.errors import as_model_errors
-from shannon_search import tool
-from shannon_search.bibliography import Bibliography
-from shannon_search.options import ConnectionOptions
+from shannon_search import Bibliography
+from shannon_search.integration import (
+    TOOL_DESCRIPTION,
+    TOOL_NAME,
+    ConnectionOptions,
+    SearchInput,
+    arun_search,
+    run_search,
+)
 
 
 class ShannonSearchTool(ConnectionOptions, BaseTool):
@@ -31,9 +37,9 @@ class ShannonSearchTool(ConnectionOptions, BaseTool):
 
     model_config = ConfigDict(extra="forbid", hide_input_in_errors=True)
 
-    name: str = tool.NAME
-    description: str = tool.DESCRIPTION
-    args_schema: ArgsSchema | None = tool.SearchInput
+    name: str = TOOL_NAME
+    description: str = TOOL_DESCRIPTION
+    args_schema: ArgsSchema | None = SearchInput
     response_format: Literal["content_and_artifact"] = "content_and_artifact"
     bibliography: Bibliography | None = Field(default=None, exclude=True, repr=False)
     """Shared by all runs whose config names none, so not for a tool that serves many users."""
@@ -46,10 +52,10 @@ class ShannonSearchTool(ConnectionOptions, BaseTool):
 
     def _run(self, query: str, config: RunnableConfig) -> tuple[str, dict[str, Any]]:
         with as_model_errors():
-            result = tool.run_search(self, query, self._bibliography(config))
+            result = run_search(self, query, self._bibliography(config))
         return str(result), result.model_dump(mode="json")
 
     async def _arun(self, query: str, config: RunnableConfig) -> tuple[str, dict[str, Any]]:
         with as_model_errors():
-            result = await tool.arun_search(self, query, self._bibliography(config))
+            result = await arun_search(self, query, self._bibliography(config))
         return str(result), result.model_dump(mode="json")

@@ -1,7 +1,12 @@
 """Cited web answers from the Shannon AI API."""
 
+import sys
 from importlib import import_module
 from typing import TYPE_CHECKING
+
+from shannon_search.pickles import MovedModules
+
+sys.meta_path.append(MovedModules())
 
 _HOMES = {
     "Answer": "answer",
@@ -13,14 +18,18 @@ _HOMES = {
     "NoSourcesError": "errors",
     "NoSourcesWarning": "errors",
     "SearchLimitError": "errors",
+    "SearchStatus": "answer",
     "SearchTool": "tool",
     "ShannonClient": "client",
     "ShannonError": "errors",
     "Source": "answer",
+    "ToolCall": "answer",
+    "Usage": "answer",
+    "Verdict": "answer",
 }
 
 if TYPE_CHECKING:
-    from shannon_search.answer import Answer, Citation, Source
+    from shannon_search.answer import Answer, Citation, SearchStatus, Source, ToolCall, Usage, Verdict
     from shannon_search.bibliography import Bibliography
     from shannon_search.client import ShannonClient
     from shannon_search.errors import (
@@ -54,8 +63,12 @@ __all__ = [
     "NoSourcesError",
     "NoSourcesWarning",
     "SearchLimitError",
+    "SearchStatus",
     "SearchTool",
     "ShannonClient",
     "ShannonError",
     "Source",
+    "ToolCall",
+    "Usage",
+    "Verdict",
 ]

@@ -113,13 +113,13 @@ class Answer(_Frozen):
 
         Raw HTML is escaped, an image becomes a link, and only http and https are linked.
         """
-        from shannon_search.render import to_markdown
+        from shannon_search.render.markdown import to_markdown
 
         return to_markdown(self)
 
     def to_html(self) -> str:
         """Return `to_markdown` as an HTML fragment that is safe to put in a page."""
-        from shannon_search.render import to_html
+        from shannon_search.render.markdown import to_html
 
         return to_html(self)
 

@@ -9,7 +9,7 @@ from typing import Any, Literal
 from pydantic import BaseModel, PrivateAttr
 
 from shannon_search.answer import Answer, Source
-from shannon_search.citations.markdown import layout_of
+from shannon_search.citations.layout import layout_of
 from shannon_search.citations.markers import is_sign
 from shannon_search.citations.places import Place, places_in
 from shannon_search.citations.resolve import for_text

@@ -11,13 +11,13 @@ from typing import Any, TypeVar
 
 from shannon_search.allowance.cache import cache_key
 from shannon_search.allowance.flights import Flight
+from shannon_search.allowance.no_sources import report_missing_sources
 from shannon_search.allowance.ticket import Caching, Ticket
 from shannon_search.answer import Answer
-from shannon_search.no_sources import report_missing_sources
 from shannon_search.options import ConnectionOptions, revealed
 from shannon_search.transport.connections import Headers
 from shannon_search.transport.exchange import Exchange
-from shannon_search.wire.reader import ENDPOINTS
+from shannon_search.wire.parser import ENDPOINTS
 from shannon_search.wire.reply import Delta, deltas_of
 from shannon_search.wire.request import Json, request_body
 

@@ -18,7 +18,7 @@ from pydantic import (
     model_validator,
 )
 
-from shannon_search.allowance.store import Store, account_id, counter_for_today, store_at
+from shannon_search.allowance.stores import Store, account_id, counter_for_today, store_at
 from shannon_search.transport.connections import Connections
 from shannon_search.wire.request import with_web_search_hoisted
 

@@ -30,10 +30,9 @@ def signature(function):
 
 
 def described(name, value):
+    yield f"{name}{signature(value)}" if inspect.isfunction(value) else name
     if not inspect.isclass(value):
-        yield f"{name}{signature(value)}"
         return
-    yield name
     for base in filter(ours, value.__mro__):
         for member, found in vars(base).items():
             if isinstance(found, property) and not member.startswith("_"):

@@ -10,7 +10,7 @@ from datetime import UTC, datetime, timedelta
 
 from shannon_search.allowance.cache import answer_in, as_cached, entry_for
 from shannon_search.allowance.flights import Flight
-from shannon_search.allowance.store import Store, counter_for_today
+from shannon_search.allowance.stores import Store, counter_for_today
 from shannon_search.answer import Answer
 from shannon_search.errors import SearchLimitError, ShannonError
 

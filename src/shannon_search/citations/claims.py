@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
-from shannon_search.citations.markdown import Block
+from shannon_search.citations.layout import Block
 from shannon_search.citations.markers import OPAQUE, masked
 from shannon_search.citations.sentences import MAX_SENTENCE, Span, sentence_spans
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Collection, Iterable, Iterator
 from typing import NamedTuple
 
-from shannon_search.citations.markdown import Layout
+from shannon_search.citations.layout import Layout
 from shannon_search.citations.sentences import Span
 
 MAX_NUMBER = 999

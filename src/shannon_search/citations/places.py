@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from shannon_search.answer import Answer, Citation
 from shannon_search.citations.annotations import overlapped
-from shannon_search.citations.markdown import Layout
+from shannon_search.citations.layout import Layout
 from shannon_search.citations.markers import OPAQUE, find_markers, literal_spans, masked
 
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from shannon_search.answer import Answer, Citation, Source
 from shannon_search.citations.annotations import Annotation, in_code_points, overlapped, rebuilt_sources
 from shannon_search.citations.claims import claims_for
-from shannon_search.citations.markdown import Layout, layout_of
+from shannon_search.citations.layout import Layout, layout_of
 from shannon_search.citations.markers import (
     OPAQUE,
     Marker,

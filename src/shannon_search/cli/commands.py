@@ -124,7 +124,7 @@ def _emulate(arguments: Namespace) -> int:
 
 
 def _mcp(arguments: Namespace) -> int:
-    from shannon_search.mcp import serve
+    from shannon_search.cli.mcp_server import serve
 
     serve(_client(arguments, "ignore"))  # the tool itself tells the model
     return 0

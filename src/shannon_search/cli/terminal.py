@@ -4,8 +4,8 @@ import os
 import sys
 
 from shannon_search.answer import Answer
-from shannon_search.render import VERDICT_LABELS, checked_claims
-from shannon_search.safe_text import one_line, without_controls
+from shannon_search.render.markdown import VERDICT_LABELS, checked_claims
+from shannon_search.render.safe_text import one_line, without_controls
 
 
 def tell(message: str) -> None:

@@ -20,7 +20,7 @@ from shannon_search.transport.failures import (
     redacted,
     retry_delay,
 )
-from shannon_search.wire.reader import Endpoint, ReplyReader
+from shannon_search.wire.parser import Endpoint, ReplyReader
 from shannon_search.wire.reply import Delta
 
 logger = logging.getLogger(__name__)

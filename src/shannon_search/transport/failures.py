@@ -8,7 +8,7 @@ from typing import Any
 
 import openai
 
-from shannon_search.wire.reader import error_text
+from shannon_search.wire.parser import error_text
 
 MAX_RETRY_AFTER = 60.0
 """A server that asks for a longer wait gets no retry; the caller gets its error."""

@@ -1,6 +1,6 @@
 """Shannon as a LlamaIndex LLM."""
 
-from shannon_search.extras import needs_extra
+from shannon_search.integration import needs_extra
 
 with needs_extra("llama-index"):
     from llama_index.llms.shannon.base import Shannon

@@ -25,9 +25,7 @@ from pydantic import ConfigDict, Field
 from llama_index.llms.shannon.history import wire_messages
 from llama_index.llms.shannon.responses import RunningResponse, chat_response, completion_response
 from llama_index.llms.shannon.tool_calls import keep_first_call, selections_in
-from shannon_search.call import Call
-from shannon_search.options import ChatOptions
-from shannon_search.wire.request import Json, flattened, function_choice
+from shannon_search.integration import Call, ChatOptions, Json, flattened, function_choice
 
 
 class Shannon(ChatOptions, FunctionCallingLLM):

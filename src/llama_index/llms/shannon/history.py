@@ -12,8 +12,7 @@ from llama_index.core.base.llms.types import (
     ToolCallBlock,
 )
 
-from shannon_search.wire.reply import arguments_json
-from shannon_search.wire.request import Json, function_call
+from shannon_search.integration import Json, arguments_json, function_call
 
 _ROLES = {"chatbot": "assistant", "model": "assistant", "function": "tool"}
 _NOT_REPLAYED = ("thinking", "cache", "tool_call")

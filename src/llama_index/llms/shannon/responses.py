@@ -16,10 +16,8 @@ from llama_index.core.base.llms.types import (
 from llama_index.core.base.response.schema import AsyncStreamingResponse, Response, StreamingResponse
 from llama_index.core.tools import ToolOutput
 
-from shannon_search.answer import Answer
-from shannon_search.stored import beside_text, restored
-from shannon_search.wire.reply import Delta, ReasoningDelta
-from shannon_search.wire.request import Json, function_call
+from shannon_search import Answer
+from shannon_search.integration import Delta, Json, ReasoningDelta, beside_text, function_call, restored
 
 
 def metadata_of(answer: Answer) -> Json:

@@ -1,6 +1,6 @@
 """Shannon's cited answers as a LlamaIndex query engine."""
 
-from shannon_search.extras import needs_extra
+from shannon_search.integration import needs_extra
 
 with needs_extra("llama-index"):
     from llama_index.query_engine.shannon.base import ShannonQueryEngine

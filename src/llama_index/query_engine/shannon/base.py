@@ -17,9 +17,8 @@ from llama_index.core.schema import NodeWithScore, QueryBundle
 
 from llama_index.llms.shannon.responses import metadata_of
 from llama_index.retrievers.shannon.nodes import as_nodes
-from shannon_search.answer import Answer
-from shannon_search.client import ShannonClient
-from shannon_search.documents import documents_by_source
+from shannon_search import Answer, ShannonClient
+from shannon_search.integration import documents_by_source
 
 
 class ShannonQueryEngine(BaseQueryEngine):

@@ -7,8 +7,8 @@ from llama_index.core.callbacks import CallbackManager
 from llama_index.core.schema import NodeWithScore, QueryBundle
 
 from llama_index.retrievers.shannon.nodes import as_nodes
-from shannon_search.client import ShannonClient
-from shannon_search.retrieval import Content, RetrievalOptions, aretrieve, retrieve
+from shannon_search import ShannonClient
+from shannon_search.integration import Content, RetrievalOptions, aretrieve, retrieve
 
 if TYPE_CHECKING:
     from shannon_search.evidence import PageReader

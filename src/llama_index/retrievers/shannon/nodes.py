@@ -2,7 +2,7 @@
 
 from llama_index.core.schema import NodeWithScore, TextNode
 
-from shannon_search.documents import SourceDocument
+from shannon_search.integration import SourceDocument
 
 MAX_SHOWN = 500
 """A longer title or URL stays in the metadata but out of prompts, where it could fill a whole chunk."""

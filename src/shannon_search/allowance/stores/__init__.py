@@ -106,7 +106,7 @@ def store_at(url: str) -> Store:
     if not url.startswith(("redis://", "rediss://", "unix://")):
         raise ValueError("store_url must begin with redis://, rediss:// or unix://.")
     with needs_extra("redis"):
-        from shannon_search.allowance.redis_store import RedisStore
+        from shannon_search.allowance.stores.redis import RedisStore
     return RedisStore(url)
 
 

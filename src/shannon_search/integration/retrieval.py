@@ -8,7 +8,7 @@ from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 from shannon_search.answer import Answer
 from shannon_search.client import search_call
-from shannon_search.documents import SourceDocument, documents_by_url
+from shannon_search.integration.documents import SourceDocument, documents_by_url
 from shannon_search.options import ConnectionOptions
 
 Content = Literal["claims", "passages", "page"]

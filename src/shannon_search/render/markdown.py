@@ -7,10 +7,16 @@ from typing import Any
 import nh3
 
 from shannon_search.answer import Answer, Citation, Source
-from shannon_search.citations.markdown import MARKDOWN, Layout, layout_of
+from shannon_search.citations.layout import MARKDOWN, Layout, layout_of
 from shannon_search.citations.markers import is_sign
 from shannon_search.citations.places import Place, places_in
-from shannon_search.safe_text import as_markdown_text, is_web_url, markdown_link, one_line, without_controls
+from shannon_search.render.safe_text import (
+    as_markdown_text,
+    is_web_url,
+    markdown_link,
+    one_line,
+    without_controls,
+)
 
 NO_SOURCES_NOTICE = (
     "No sources: this answer was written without search results. Either nothing was found, or the "

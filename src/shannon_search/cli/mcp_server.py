@@ -4,10 +4,10 @@ from typing import Annotated
 
 import openai
 
-from shannon_search import tool
 from shannon_search.answer import Answer
 from shannon_search.client import ShannonClient
 from shannon_search.extras import needs_extra
+from shannon_search.integration import TOOL_DESCRIPTION, TOOL_NAME, arun_search
 
 with needs_extra("mcp"):
     from mcp.server.mcpserver import MCPServer
@@ -20,14 +20,14 @@ def serve(client: ShannonClient) -> None:
     server = MCPServer("shannon-search", log_level="WARNING")
 
     @server.tool(
-        name=tool.NAME,
-        description=tool.DESCRIPTION,
+        name=TOOL_NAME,
+        description=TOOL_DESCRIPTION,
         annotations=ToolAnnotations(read_only_hint=True, open_world_hint=True),
     )
     async def search_web(query: str) -> Annotated[CallToolResult, Answer]:
         try:
             # One server process outlives many conversations, so there is no shared numbering.
-            result = await tool.arun_search(client, query, None)
+            result = await arun_search(client, query, None)
         except (openai.OpenAIError, ValueError) as error:
             raise ToolError(str(error)) from error  # the only kind whose message reaches the client
         return CallToolResult(
