@@ -2,9 +2,18 @@
 
 from __future__ import annotations
 
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, ConfigDict, Field, PlainSerializer
+from pydantic import (
+    BaseModel,
+    ConfigDict,
+    Field,
+    PlainSerializer,
+    SerializerFunctionWrapHandler,
+    model_serializer,
+)
+
+from shannon_search.pickles import fill_new_fields
 
 SearchStatus = Literal["off", "found", "no_sources"]
 Verdict = Literal["supported", "not_found", "unchecked"]
@@ -20,6 +29,10 @@ _Text = Annotated[str, PlainSerializer(well_formed, when_used="json")]
 
 class _Frozen(BaseModel):
     model_config = ConfigDict(frozen=True)
+
+    def __setstate__(self, state: dict[Any, Any]) -> None:
+        super().__setstate__(state)
+        fill_new_fields(self)
 
 
 class Source(_Frozen):
@@ -58,6 +71,11 @@ class Citation(_Frozen):
     """Whether the cited page backs the claim; None until a `Verifier` has checked it."""
     quote: _Text | None = None
     """The page's own words that back the claim."""
+    reason: _Text | None = None
+    """One short sentence on why the verdict is not `"supported"`."""
+
+
+_ALWAYS_COUNTED = ("input_tokens", "output_tokens", "total_tokens")
 
 
 class Usage(_Frozen):
@@ -69,6 +87,17 @@ class Usage(_Frozen):
     """Tokens that the model wrote."""
     total_tokens: int = 0
     """Both together."""
+    cache_read_tokens: int = 0
+    """The part of `input_tokens` that was read from the server's prompt cache."""
+    cache_creation_tokens: int = 0
+    """The part of `input_tokens` that was written to that cache."""
+    reasoning_tokens: int = 0
+    """The part of `output_tokens` that went into reasoning."""
+
+    @model_serializer(mode="wrap")
+    def _without_unreported_parts(self, dump: SerializerFunctionWrapHandler):  # type: ignore[no-untyped-def]
+        # Without a return annotation, the JSON Schema stays that of the fields.
+        return {name: count for name, count in dump(self).items() if count or name in _ALWAYS_COUNTED}
 
 
 class ToolCall(_Frozen):
@@ -107,6 +136,13 @@ class Answer(_Frozen):
     """Why the model stopped: `"stop"`, `"length"`, `"tool_calls"` or another value of the API."""
     cached: bool = False
     """Whether this answer was paid for by another request, so that it cost no search and no tokens."""
+    id: _Text | None = None
+    """The server's name for the reply. Answers that differ in nothing else are equal."""
+
+    def __eq__(self, other: object) -> bool:
+        if type(other) is not type(self):
+            return NotImplemented
+        return {**vars(self), "id": None} == {**vars(other), "id": None}
 
     def to_markdown(self) -> str:
         """Return the text with each marker as a link, then the list of sources and any verdicts.

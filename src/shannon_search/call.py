@@ -11,6 +11,7 @@ from typing import Any, TypeVar
 
 from shannon_search.allowance.cache import cache_key
 from shannon_search.allowance.flights import Flight
+from shannon_search.allowance.misspelt_search import warn_of_misspelt_search
 from shannon_search.allowance.no_sources import report_missing_sources
 from shannon_search.allowance.ticket import Caching, Ticket
 from shannon_search.answer import Answer
@@ -21,7 +22,7 @@ from shannon_search.wire.parser import ENDPOINTS
 from shannon_search.wire.reply import Delta, deltas_of
 from shannon_search.wire.request import Json, request_body
 
-_PER_CALL = ("timeout", "on_no_sources")
+_PER_CALL = ("timeout", "total_timeout", "on_no_sources")
 _NOT_PER_CALL = frozenset(ConnectionOptions.model_fields.keys() - {"model"} | {"extra_headers", "messages"})
 
 _encode = json.JSONEncoder(separators=(",", ":"), allow_nan=False, check_circular=False).encode
@@ -34,7 +35,13 @@ class Call:
     """One request, checked when it is built. Run it once, by one of the four public methods."""
 
     def __init__(
-        self, options: ConnectionOptions, messages: Sequence[Json], params: Mapping[str, Any], *, stream: bool
+        self,
+        options: ConnectionOptions,
+        messages: Sequence[Json],
+        params: Mapping[str, Any],
+        *,
+        stream: bool,
+        needs_finish: bool = True,
     ) -> None:
         params = {"model": options.model, **params}
         self._connections = options._connections
@@ -45,6 +52,7 @@ class Call:
             raise ValueError(
                 f"{', '.join(misplaced)} cannot be set for one call; see the constructor's options."
             )
+        warn_of_misspelt_search(params)
         self._options = options
         endpoint = ENDPOINTS[options.api]
         try:
@@ -59,6 +67,7 @@ class Call:
             revealed(options.api_key),
             stream=stream,
             searching="web_search" in self._body,
+            needs_finish=needs_finish,
             timeout=options.timeout,
             max_retries=options.max_retries,
         )
@@ -176,9 +185,7 @@ class Call:
         return Ticket(store, account, options.max_searches_per_day, caching)
 
     def _settle(self, ticket: Ticket, outcome: Answer | Exception | None) -> None:
-        ticket.settle(
-            outcome, spent=self._exchange.may_have_searched, whole=not self._exchange.may_lack_sources
-        )
+        ticket.settle(outcome, spent=self._exchange.may_have_searched, whole=self._exchange.is_whole)
 
     def _reported(self, answer: Answer) -> Answer:
         if answer.search_status == "no_sources" or self._exchange.may_lack_sources:

@@ -19,6 +19,7 @@ from pydantic import (
 )
 
 from shannon_search.allowance.stores import Store, account_id, counter_for_today, store_at
+from shannon_search.pickles import fill_new_fields
 from shannon_search.transport.connections import Connections
 from shannon_search.wire.request import with_web_search_hoisted
 
@@ -48,16 +49,20 @@ class ConnectionOptions(BaseModel):
     """The endpoint."""
     timeout: float | None = Field(default=300.0, gt=0, allow_inf_nan=False)
     """Seconds of silence to put up with. Nothing is sent until the search is over."""
+    total_timeout: float | None = Field(default=None, gt=0, allow_inf_nan=False)
+    """Seconds for a whole call, with its waits, retries and stream."""
     max_retries: int = Field(default=2, ge=0)
     """How often to resend. A searching request is resent only where it cannot have searched."""
     on_no_sources: Literal["warn", "raise", "ignore"] = "warn"
     """What to do when a search was asked for and no sources came."""
     max_searches_per_day: int | None = Field(default=None, ge=0)
     """A local cap for this key and base URL, reset at 00:00 UTC."""
+    max_empty_searches: int | None = Field(default=None, ge=1)
+    """Stop searching after this many searches in a row without sources, as when the allowance is spent."""
     cache_ttl: float | None = Field(default=None, gt=0, allow_inf_nan=False)
     """Seconds for which a searched answer serves equal requests."""
     store_url: SecretStr | str | None = Field(default=None, exclude=True, repr=False)
-    """A `redis://` URL, to share the cap and the cache among processes."""
+    """A `sqlite:///` or `redis://` URL, to keep the cap and the cache beyond this process."""
     default_headers: dict[str, str] | None = Field(default=None, exclude=True, repr=False)
     """Headers to send with each request."""
     http_client: Any = Field(default=None, exclude=True, repr=False)
@@ -161,6 +166,10 @@ class ConnectionOptions(BaseModel):
                 logger.warning("%s cannot be pickled; the copy will use a default HTTP client.", name)
                 stored.__dict__[name] = None
         return super(ConnectionOptions, stored).__getstate__()
+
+    def __setstate__(self, state: dict[Any, Any]) -> None:
+        super().__setstate__(state)
+        fill_new_fields(self)
 
 
 class ChatOptions(ConnectionOptions):

@@ -30,8 +30,13 @@ def report_missing_sources(answer: Answer, policy: Literal["warn", "raise", "ign
     if policy == "raise":
         raise NoSourcesError(message, answer)
     if policy == "warn":
-        logger.warning(message)  # Python shows a warning only once
-        warnings.warn(message, NoSourcesWarning, stacklevel=_callers_depth())
+        warn_the_caller(message, NoSourcesWarning)
+
+
+def warn_the_caller(message: str, category: type[Warning]) -> None:
+    """Warn at the user's own line."""
+    logger.warning(message)  # Python shows a warning only once
+    warnings.warn(message, category, stacklevel=_callers_depth())
 
 
 def _callers_depth() -> int:

@@ -38,12 +38,16 @@ class Exchange:
     api_key: str
     stream: bool
     searching: bool
+    needs_finish: bool
+    """Whether a stream that ends before its finish reason is an error."""
     timeout: float | None
     max_retries: int
     may_have_searched: bool = False
     """False for as long as we know that no search was spent."""
     may_lack_sources: bool = False
     """Whether the answer came from a stream that may have been cut just before its sources."""
+    is_whole: bool = True
+    """False if the answer may lack its sources or its end, so that nobody else may be given it."""
     answer: Answer | None = None
     """Set once the reply has been read to its end."""
     _retries_taken: int = 0
@@ -119,7 +123,13 @@ class Exchange:
 
     def _reader(self) -> ReplyReader:
         redact = partial(redacted, api_key=self.api_key)
-        return ReplyReader(self.endpoint, stream=self.stream, searched=self.searching, redact=redact)
+        return ReplyReader(
+            self.endpoint,
+            stream=self.stream,
+            searched=self.searching,
+            needs_finish=self.needs_finish,
+            redact=redact,
+        )
 
     @contextmanager
     def _reading(self, reader: ReplyReader, response: Any) -> Iterator[None]:
@@ -135,5 +145,6 @@ class Exchange:
     def _finish(self, reader: ReplyReader) -> list[Delta]:
         deltas, self.answer = reader.finish()
         self.may_lack_sources = reader.may_lack_sources
+        self.is_whole = not (reader.may_lack_sources or reader.lacks_finish)
         self.may_have_searched = self.answer.search_status == "found" or self.may_lack_sources
         return deltas

@@ -53,16 +53,25 @@ class ReplyReader:
     """Reads one reply with status 200."""
 
     def __init__(
-        self, endpoint: Endpoint, *, stream: bool, searched: bool, redact: Callable[[bytes], bytes]
+        self,
+        endpoint: Endpoint,
+        *,
+        stream: bool,
+        searched: bool,
+        needs_finish: bool,
+        redact: Callable[[bytes], bytes],
     ) -> None:
         self._endpoint = endpoint
         self._searched = searched
+        self._needs_finish = needs_finish
         self._redact = redact
         self._events = EventDecoder() if stream else None
         self._reply = Reply()
         self._size = 0
         self._body: list[bytes] | None = []  # kept until an event shows that this is a stream
         self._failure: Exception | None = None
+        self.lacks_finish = False
+        """Whether the stream ended before its finish reason."""
 
     @property
     def done(self) -> bool:
@@ -113,7 +122,8 @@ class ReplyReader:
         else:
             if not reply.ended and (last := self._events.unfinished()):
                 self._read_event(*last, cut_short=True)
-            if not reply.finish_reason:
+            self.lacks_finish = not reply.finish_reason
+            if self.lacks_finish and self._needs_finish:
                 raise self._incomplete("the stream ended before its finish reason")
         if reply.finish_reason == "error":
             raise self._incomplete('its finish reason is "error"')
