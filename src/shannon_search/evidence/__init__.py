@@ -3,7 +3,7 @@
 from shannon_search.extras import needs_extra
 
 with needs_extra("pages"):
-    from shannon_search.evidence.reader import PageReader
+    from shannon_search.evidence.pages.reader import PageReader
     from shannon_search.evidence.verifier import Verifier
 
 __all__ = ["PageReader", "Verifier"]

@@ -3,8 +3,8 @@
 from collections.abc import Iterator, Sequence
 from itertools import groupby, zip_longest
 
-from shannon_search.evidence.claims import Claim
-from shannon_search.evidence.ranking import Page
+from shannon_search.evidence.text.ranking import Page
+from shannon_search.evidence.text.statement import Claim
 
 MAX_CHARACTERS = 2000
 SEPARATOR = "\n\n"

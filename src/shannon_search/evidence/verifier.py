@@ -5,10 +5,10 @@ import os
 from collections.abc import Mapping
 
 from shannon_search.answer import Answer
-from shannon_search.evidence.checker import Check, Model, check_claim
-from shannon_search.evidence.claims import Claim
-from shannon_search.evidence.ranking import Page
-from shannon_search.evidence.reader import PageReader
+from shannon_search.evidence.judges.checker import Check, Model, check_claim
+from shannon_search.evidence.pages.reader import PageReader
+from shannon_search.evidence.text.ranking import Page
+from shannon_search.evidence.text.statement import Claim
 
 _UNCHECKED = Check("unchecked", None, 0.0)
 
@@ -35,7 +35,7 @@ class Verifier:
         self._reader = PageReader() if reader is None else reader
         self._model: Model | None = None
         if nli_model is not None:
-            from shannon_search.evidence.nli import NliModel  # importing PyTorch takes seconds
+            from shannon_search.evidence.judges.nli import NliModel  # importing PyTorch takes seconds
 
             self._model = NliModel(os.fspath(nli_model))
 

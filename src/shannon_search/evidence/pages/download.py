@@ -8,7 +8,7 @@ from urllib.parse import urlsplit
 
 import aiohttp
 
-from shannon_search.evidence.addresses import is_public
+from shannon_search.evidence.pages.addresses import is_public
 
 _HEADERS = {
     "User-Agent": f"shannon-search/{version('shannon-search')} (reads the pages that an answer cites)",

@@ -10,10 +10,10 @@ from dataclasses import dataclass
 
 import aiohttp
 
-from shannon_search.evidence.download import UnreadableError, download, open_session
-from shannon_search.evidence.extraction import main_text
+from shannon_search.evidence.pages.download import UnreadableError, download, open_session
+from shannon_search.evidence.pages.main_text import main_text
 
-logger = logging.getLogger(__name__)
+logger = logging.getLogger("shannon_search.evidence.reader")  # the name that users configure
 
 
 @dataclass(frozen=True, kw_only=True)

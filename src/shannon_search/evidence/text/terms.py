@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple
 import regex
 import Stemmer
 
-from shannon_search.evidence.numerals import NUMERAL, canonical
+from shannon_search.evidence.text.numerals import NUMERAL, canonical
 
 Kind = Literal["word", "name", "number", "year", "month", "weekday"]
 

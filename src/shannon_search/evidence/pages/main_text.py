@@ -8,7 +8,7 @@ import trafilatura
 from w3lib.encoding import html_to_unicode
 
 from shannon_search.answer import well_formed
-from shannon_search.evidence.download import Download, UnreadableError
+from shannon_search.evidence.pages.download import Download, UnreadableError
 
 _HTML = ("text/html", "application/xhtml+xml", "application/octet-stream")
 # On a short page trafilatura falls back to all the text, menus included.

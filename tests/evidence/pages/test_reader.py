@@ -195,7 +195,7 @@ class TestAddressRule:
     def test_a_redirect_is_checked_again(self, site, other_site, read, monkeypatch, caplog):
         # Both servers are on loopback, so the first connection is declared public.
         verdicts = iter([True, False])
-        monkeypatch.setattr("shannon_search.evidence.download.is_public", lambda _: next(verdicts))
+        monkeypatch.setattr("shannon_search.evidence.pages.download.is_public", lambda _: next(verdicts))
         assert read([site.redirect("/", other_site.page("/", "Private"))], allow_private=False) == {}
         assert (site.paths, other_site.paths) == (["/"], [])
         assert "not a public address" in caplog.text

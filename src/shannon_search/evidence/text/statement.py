@@ -4,7 +4,7 @@ import re
 
 import pyromark
 
-from shannon_search.evidence.ranking import sentences_of
+from shannon_search.evidence.text.ranking import sentences_of
 
 _LABEL = re.compile(r"\*\*[^*]{1,60}(:\*\*|\*\*:)")
 

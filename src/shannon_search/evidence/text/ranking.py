@@ -8,7 +8,7 @@ from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
 from shannon_search.citations.sentences import sentence_spans
-from shannon_search.evidence.terms import Term, terms_of
+from shannon_search.evidence.text.terms import Term, terms_of
 
 Weights = Mapping[str, float]
 

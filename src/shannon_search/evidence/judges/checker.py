@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from typing import Protocol
 
 from shannon_search.answer import Verdict
-from shannon_search.evidence.claims import Claim
-from shannon_search.evidence.conflicts import CLOSEST, Conflict, conflict_of
-from shannon_search.evidence.ranking import Page
+from shannon_search.evidence.judges.conflicts import CLOSEST, Conflict, conflict_of
+from shannon_search.evidence.text.ranking import Page
+from shannon_search.evidence.text.statement import Claim
 
 OVERLAP_THRESHOLD = 0.55
 MODEL_THRESHOLD = 0.54

@@ -2,7 +2,7 @@
 
 import pytest
 
-from shannon_search.evidence.addresses import is_public
+from shannon_search.evidence.pages.addresses import is_public
 
 NOT_PUBLIC = {
     "loopback": ["127.0.0.1", "127.8.9.1", "::1"],

@@ -6,8 +6,8 @@ from enum import IntEnum
 
 import regex
 
-from shannon_search.evidence.ranking import Page, Weights
-from shannon_search.evidence.terms import UNSPACED, Term
+from shannon_search.evidence.text.ranking import Page, Weights
+from shannon_search.evidence.text.terms import UNSPACED, Term
 
 Terms = Sequence[Term]
 _Setting = list[tuple[str, int]]

@@ -1,0 +1,1 @@
+"""Deciding whether a page backs a claim."""

@@ -1,0 +1,1 @@
+"""Fetching pages and taking their text."""

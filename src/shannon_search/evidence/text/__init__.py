@@ -1,0 +1,1 @@
+"""Claims and pages as sentences of terms, which judges and retrievers compare."""
