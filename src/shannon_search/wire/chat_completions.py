@@ -3,10 +3,12 @@
 from typing import Any
 
 from shannon_search.citations.annotations import Annotation
-from shannon_search.wire.reply import Reply, arguments_json, string
+from shannon_search.wire.reply import Reply, details, string
 from shannon_search.wire.request import Json, text_of
+from shannon_search.wire.tool_arguments import arguments_json
 
 PATH = "/chat/completions"
+EVENT_TYPES: frozenset[str] = frozenset()
 
 
 def headers(api_key: str) -> dict[str, str]:
@@ -15,8 +17,12 @@ def headers(api_key: str) -> dict[str, str]:
 
 
 def translate(body: Json) -> Json:
-    """Return `body`, which already has this endpoint's shape."""
-    return body
+    """Return `body`, which has this endpoint's shape but for the mark on a failed tool's result."""
+    messages = [
+        {name: value for name, value in each.items() if name != "is_error"} if "is_error" in each else each
+        for each in body["messages"]
+    ]
+    return {**body, "messages": messages}
 
 
 def read_whole(reply: Reply, body: Json) -> None:
@@ -41,11 +47,15 @@ def read_event(reply: Reply, event: Json) -> None:
         if delta := choice.get("delta"):
             if reasoning := delta.get("reasoning_content"):
                 reply.add_reasoning(string(reasoning))
-            if text := delta.get("content") or delta.get("refusal"):
-                if type(text) is not str:
-                    text = text_of(text) if isinstance(text, list) else string(text)
-                if text:
+            if text := delta.get("content"):
+                if type(text) is str:
                     reply.add_text(text)
+                else:
+                    _read_parts(reply, text)
+            if refusal := delta.get("refusal"):
+                reply.refused = True
+                if not text:
+                    reply.add_text(string(refusal))
             for call in delta.get("tool_calls") or ():
                 _read_tool_call(reply, call)
             if annotations := delta.get("annotations"):
@@ -57,13 +67,31 @@ def read_event(reply: Reply, event: Json) -> None:
     if sources := event.get("sources"):
         reply.add_sources(sources)
     if usage := event.get("usage"):
-        reply.add_usage(
-            input_tokens=usage.get("prompt_tokens"),
-            output_tokens=usage.get("completion_tokens"),
-            total_tokens=usage.get("total_tokens"),
-        )
-    if not reply.model:
-        reply.model = string(event.get("model")) or None
+        _read_usage(reply, usage)
+    if not (reply.model and reply.id):
+        reply.add_names(event)
+
+
+def _read_parts(reply: Reply, parts: object) -> None:
+    if not isinstance(parts, list):
+        raise TypeError("`content` is neither text nor a list")
+    refusal = "".join(part.get("refusal") or "" for part in parts if isinstance(part, dict))
+    reply.refused |= bool(refusal)
+    if text := text_of(parts) or refusal:
+        reply.add_text(text)
+
+
+def _read_usage(reply: Reply, usage: Json) -> None:
+    prompt = details(usage, "prompt_tokens_details")
+    # The second names are those of gateways in front of a model with Anthropic's protocol.
+    reply.add_usage(
+        input_tokens=usage.get("prompt_tokens"),
+        output_tokens=usage.get("completion_tokens"),
+        total_tokens=usage.get("total_tokens"),
+        cache_read_tokens=prompt.get("cached_tokens") or usage.get("cache_read_input_tokens"),
+        cache_creation_tokens=prompt.get("cache_write_tokens") or usage.get("cache_creation_input_tokens"),
+        reasoning_tokens=details(usage, "completion_tokens_details").get("reasoning_tokens"),
+    )
 
 
 def _read_tool_call(reply: Reply, call: Json) -> None:

@@ -5,6 +5,8 @@ import re
 from collections.abc import Callable
 from typing import Any, Protocol
 
+from jiter import from_json
+
 from shannon_search.answer import Answer
 from shannon_search.errors import IncompleteReplyError, MalformedReplyError
 from shannon_search.wire import chat_completions, messages
@@ -21,6 +23,8 @@ class Endpoint(Protocol):
     """What each endpoint's module provides."""
 
     PATH: str
+    EVENT_TYPES: frozenset[str]
+    """The names under which its streams send their events."""
 
     def headers(self, api_key: str) -> dict[str, str]:
         """Return the headers that the endpoint needs."""
@@ -49,6 +53,20 @@ def error_text(body: Any) -> str:
     return "".join(filter(str.isprintable, line[:300])) + ("…" if len(line) > 300 else "")
 
 
+def _parsed(data: bytes) -> Any:
+    try:
+        return from_json(data)
+    except ValueError:
+        # The fast parser refuses a stray byte and half a surrogate pair, which must not cost an answer.
+        return json.loads(data.decode(json.detect_encoding(data), "replace"))
+
+
+def _unreadable(data: bytes, error: Exception) -> str:
+    if isinstance(error, RecursionError):
+        return "nested too deeply, or not JSON"
+    return "HTML, not JSON" if data.lstrip().startswith(b"<") else "not JSON"
+
+
 class ReplyReader:
     """Reads one reply with status 200."""
 
@@ -66,6 +84,7 @@ class ReplyReader:
         self._needs_finish = needs_finish
         self._redact = redact
         self._events = EventDecoder() if stream else None
+        self._known_events = {b"", b"message", b"error", *map(str.encode, endpoint.EVENT_TYPES)}
         self._reply = Reply()
         self._size = 0
         self._body: list[bytes] | None = []  # kept until an event shows that this is a stream
@@ -138,11 +157,10 @@ class ReplyReader:
         if not data.strip():
             raise MalformedReplyError("The reply has status 200, but its body is empty.")
         try:
-            body = json.loads(data)
-        except (ValueError, RecursionError):
-            kind = "HTML, not JSON" if data.lstrip().startswith(b"<") else "not JSON"
+            body = _parsed(data)
+        except (ValueError, RecursionError) as error:
             raise MalformedReplyError(
-                f"The reply has status 200, but is {kind}: {self._excerpt(data)}"
+                f"The reply has status 200, but is {_unreadable(data, error)}: {self._excerpt(data)}"
             ) from None
         if isinstance(body, dict) and body.get("error"):
             raise MalformedReplyError(f"The reply has status 200, but holds an error: {self._excerpt(data)}")
@@ -151,24 +169,39 @@ class ReplyReader:
 
     def _read_event(self, name: bytes, data: bytes, *, cut_short: bool = False) -> None:
         self._body = None
+        if name not in self._known_events and not self._is_of_the_reply(name, data):
+            return
         try:
-            event = json.loads(data.decode())
-        except (ValueError, RecursionError):
+            event = _parsed(data)
+        except (ValueError, RecursionError) as error:
             if data.strip() == b"[DONE]":
                 self._reply.ended = True
                 return
             if cut_short:
                 raise self._incomplete("the stream ended in the middle of an event") from None
             if name != b"error":
-                if name == b"ping" or not data.strip():
+                if not data.strip():
                     return
                 raise MalformedReplyError(
-                    f"An event of the stream is not JSON: {self._excerpt(data)}"
+                    f"An event of the stream is {_unreadable(data, error)}: {self._excerpt(data)}"
                 ) from None
             event = None
         if name == b"error" or (type(event) is dict and (event.get("error") or event.get("type") == "error")):
             raise self._incomplete(f"the server sent an error: {self._excerpt(data)}")
         self._read(self._endpoint.read_event, event, data)
+
+    def _is_of_the_reply(self, name: bytes, data: bytes) -> bool:
+        """Tell a gateway's own event, such as a keep-alive, from a chunk to which it only gave a name."""
+        try:
+            event = _parsed(data)
+        except (ValueError, RecursionError):
+            return data.strip() == b"[DONE]"
+        match event:
+            case {"choices": list()} | {"sources": list()} | {"error": dict() | str()} | {"type": "error"}:
+                self._known_events.add(name)  # so that broken data under this name raises
+            case {"type": str(kind)} if kind in self._endpoint.EVENT_TYPES:
+                self._known_events.add(name)
+        return name in self._known_events
 
     def _read(self, read: Callable[[Reply, Json], None], body: Any, data: bytes) -> None:
         try:
@@ -182,10 +215,15 @@ class ReplyReader:
     def _excerpt(self, data: bytes) -> str:
         data = self._redact(data)
         try:
-            body = json.loads(data)
+            body = _parsed(data)
         except (ValueError, RecursionError):
             return error_text(data)
-        return error_text(body if isinstance(body, dict) and "error" in body else data)
+        match body:
+            case {"error": {"code": str(code)}}:
+                return f"{error_text(body)} ({error_text(code)})"
+            case {"error": _}:
+                return error_text(body)
+        return error_text(data)
 
     def _incomplete(self, cause: str) -> IncompleteReplyError:
         return IncompleteReplyError(f"The reply is incomplete: {cause}", "".join(self._reply.text))

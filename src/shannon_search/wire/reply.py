@@ -1,7 +1,7 @@
 """What both endpoints' parsers fill in, and the one function that makes an `Answer` of it."""
 
-import json
 import logging
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
@@ -9,6 +9,10 @@ from typing import Any, NamedTuple
 from shannon_search.answer import Answer, Source, ToolCall, Usage
 from shannon_search.citations.annotations import Annotation
 from shannon_search.citations.resolve import Cited, cite
+from shannon_search.errors import MalformedReplyError
+from shannon_search.wire.request import Json
+from shannon_search.wire.tool_arguments import TOO_DEEP, Nesting, parsed_arguments
+from shannon_search.wire.tool_arguments import arguments_json as arguments_json
 
 logger = logging.getLogger(__name__)
 
@@ -39,12 +43,20 @@ def string(value: object) -> str:
     return value or ""
 
 
-@dataclass
+def details(usage: Json, name: str) -> Json:
+    """Return a breakdown of the token counts. One of another shape is not worth failing an answer for."""
+    found = usage.get(name)
+    return found if isinstance(found, dict) else {}
+
+
+@dataclass(slots=True)
 class Reply:
     """A reply as far as it has been read. Whatever the server repeats is counted once."""
 
+    id: str | None = None
     model: str | None = None
     finish_reason: str | None = None
+    refused: bool = False
     ended: bool = False
     """Whether the server has said that nothing follows."""
     text: list[str] = field(default_factory=list)
@@ -56,6 +68,13 @@ class Reply:
     deltas: list[Delta] = field(default_factory=list)
     """What has been read and not yet handed on."""
     _half_character: str = ""
+    _nesting: dict[object, Nesting] = field(default_factory=lambda: defaultdict(Nesting))
+
+    def add_names(self, fields: Json) -> None:
+        """Take in the model's name and the reply's id. The first of each counts."""
+        self.model = self.model or string(fields.get("model")) or None
+        if not self.id and isinstance(found := fields.get("id"), str):
+            self.id = found or None
 
     def add_text(self, text: str) -> None:
         """Append to the answer's text."""
@@ -86,6 +105,9 @@ class Reply:
 
     def add_tool_call(self, key: object, call_id: str | None, name: str | None, arguments: str) -> None:
         """Start the tool call that the server knows by `key`, or append to its arguments."""
+        # Piece by piece, since the frameworks parse the arguments while they arrive.
+        if not self._nesting[key].fits(arguments):
+            raise MalformedReplyError(TOO_DEEP)
         if parts := self.tool_calls.get(key):
             delta = ToolCallDelta(
                 parts[0].position, None, None if any(p.name for p in parts) else name, arguments
@@ -129,28 +151,33 @@ def build_answer(reply: Reply, *, searched: bool) -> Answer:
         unresolved_numbers=cited.unresolved_numbers if searched else [],
         search_status="found" if cited.sources else "no_sources" if searched else "off",
         model=reply.model,
-        usage=Usage(**{"total_tokens": sum(reply.usage.values()), **reply.usage}) if reply.usage else None,
+        usage=_usage(reply.usage) if reply.usage else None,
         reasoning="".join(reply.reasoning) or None,
         tool_calls=[_tool_call(parts) for parts in reply.tool_calls.values()],
-        finish_reason=reply.finish_reason,
+        finish_reason="refusal" if reply.refused else reply.finish_reason,
+        id=reply.id,
     )
+
+
+def _usage(counts: dict[str, int]) -> Usage:
+    # `/messages` reports the input in three parts, which may come in different events.
+    read = counts.get("input_tokens") or sum(
+        counts.get(part, 0) for part in ("uncached_tokens", "cache_read_tokens", "cache_creation_tokens")
+    )
+    total = read + counts.get("output_tokens", 0)
+    return Usage.model_validate({"input_tokens": read, "total_tokens": total, **counts})
 
 
 def _tool_call(parts: list[ToolCallDelta]) -> ToolCall:
     arguments = "".join(part.arguments for part in parts)
     try:
         # One spelling, so that an answer is equal on each endpoint and after a framework has parsed it.
-        arguments = arguments_json(json.loads(arguments or "{}"))
-    except (ValueError, RecursionError):
+        arguments = arguments_json(parsed_arguments(arguments))
+    except ValueError:
         logger.debug("A tool call's arguments are not JSON; they are kept as sent.")
     return ToolCall(
         id=parts[0].id or "", name="".join(part.name or "" for part in parts), arguments=arguments
     )
-
-
-def arguments_json(arguments: object) -> str:
-    """Return a tool call's arguments as JSON text."""
-    return json.dumps(arguments, ensure_ascii=False)
 
 
 def deltas_of(answer: Answer) -> Iterator[Delta]:

@@ -1,4 +1,7 @@
-"""A request in the form that adapters build: that of `/chat/completions`, whichever endpoint carries it."""
+"""A request in the form that adapters build: that of `/chat/completions`, whichever endpoint carries it.
+
+It has two marks more: `is_error` on a tool's result, and `cache_control` on a message, a part or a tool.
+"""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -93,4 +96,7 @@ def request_body(messages: Sequence[Json], params: Json, *, stream: bool) -> Jso
     for name in ("web_search", "stream", "tools", "stop"):
         if not body.get(name):
             body.pop(name, None)
+    if "tools" not in body:  # servers refuse a request with settings for tools that it lacks
+        body.pop("tool_choice", None)
+        body.pop("parallel_tool_calls", None)
     return body
