@@ -21,6 +21,11 @@ def _annotation(citation: dict[str, Any]) -> dict[str, Any]:
     }
 
 
+def text_in(message: AIMessage) -> str | None:
+    """Return the text, or None for a stream's last chunk, whose citations are for the chunks before it."""
+    return str(message.text) or (None if isinstance(message, AIMessageChunk) else "")
+
+
 def _words(message: AIMessage) -> list[Any]:
     if not isinstance(message.content, str):
         raise NotImplementedError  # LangChain's cue to use its own translation
@@ -28,8 +33,13 @@ def _words(message: AIMessage) -> list[Any]:
     if reasoning := message.additional_kwargs.get("reasoning_content"):
         blocks.append({"type": "reasoning", "reasoning": reasoning})
     citations = message.response_metadata.get("citations")
-    if citations and was_edited(message.content, message.response_metadata):
-        citations = restored(message.content, message.response_metadata).model_dump()["citations"]
+    text = text_in(message)
+    if (
+        message.response_metadata.get("sources")
+        and text is not None
+        and was_edited(text, message.response_metadata)
+    ):
+        citations = restored(text, message.response_metadata).model_dump()["citations"]
     if citations:
         blocks.append(
             {"type": "text", "text": message.content, "annotations": list(map(_annotation, citations))}

@@ -1,9 +1,12 @@
-"""Keeping answers without sources out of LangChain's LLM cache."""
+"""LangChain's LLM cache, made to say what was paid for and to keep no answer without sources."""
 
 from typing import Any
 
 from langchain_core.caches import RETURN_VAL_TYPE, BaseCache
-from langchain_core.outputs import ChatGeneration
+from langchain_core.outputs import ChatGeneration, Generation
+
+from langchain_shannon.usage import usage_metadata
+from shannon_search import Usage
 
 
 def _lacks_sources(generations: RETURN_VAL_TYPE) -> bool:
@@ -14,6 +17,20 @@ def _lacks_sources(generations: RETURN_VAL_TYPE) -> bool:
     )
 
 
+def _as_cached(generations: RETURN_VAL_TYPE | None) -> RETURN_VAL_TYPE | None:
+    return generations and list(map(_free_copy, generations))
+
+
+def _free_copy(generation: Generation) -> Generation:
+    if not isinstance(generation, ChatGeneration):
+        return generation
+    # With the stored id, the message would replace the earlier turn in a graph.
+    free = {"id": None, "usage_metadata": usage_metadata(Usage())}
+    message = generation.message.model_copy(update=free, deep=True)
+    message.response_metadata["cached"] = True
+    return generation.model_copy(update={"message": message})
+
+
 class SourcedOnly(BaseCache):
     """Wraps a cache. A stored answer without sources would come back unreported, long after 00:00 UTC."""
 
@@ -22,11 +39,11 @@ class SourcedOnly(BaseCache):
 
     def lookup(self, prompt: str, llm_string: str) -> RETURN_VAL_TYPE | None:
         """Look an answer up."""
-        return self._cache.lookup(prompt, llm_string)
+        return _as_cached(self._cache.lookup(prompt, llm_string))
 
     async def alookup(self, prompt: str, llm_string: str) -> RETURN_VAL_TYPE | None:
         """Look an answer up, asynchronously."""
-        return await self._cache.alookup(prompt, llm_string)
+        return _as_cached(await self._cache.alookup(prompt, llm_string))
 
     def update(self, prompt: str, llm_string: str, return_val: RETURN_VAL_TYPE) -> None:
         """Store an answer, unless its search brought nothing."""

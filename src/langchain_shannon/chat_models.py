@@ -15,7 +15,7 @@ from langchain_core.outputs import ChatGeneration, ChatGenerationChunk, ChatResu
 from langchain_core.runnables import Runnable, RunnableConfig
 from langchain_core.tools import BaseTool
 from langchain_core.utils.function_calling import convert_to_openai_tool
-from pydantic import ConfigDict, Field
+from pydantic import Field
 
 from langchain_shannon.binding import ShannonBinding
 from langchain_shannon.blocks import PROVIDER
@@ -27,6 +27,7 @@ from langchain_shannon.structured_output import Method, json_schema_format, keep
 from shannon_search.integration import (
     Call,
     ChatOptions,
+    CheckedOptions,
     Json,
     flattened,
     function_choice,
@@ -53,7 +54,7 @@ class ChatShannon(ChatOptions, BaseChatModel):
         ```
     """
 
-    model_config = ConfigDict(extra="forbid", hide_input_in_errors=True)
+    model_config = CheckedOptions.model_config
 
     streaming: bool = False
     """Stream under `invoke` too, so that callbacks get each token."""
@@ -62,7 +63,7 @@ class ChatShannon(ChatOptions, BaseChatModel):
     extra_body: dict[str, Any] | None = None
     """The same, under `ChatOpenAI`'s name. A call's own `extra_body` merges with it."""
     require_finish_signal: bool | None = True
-    """A stream that ends before its finish reason raises."""
+    """A stream that ends before its finish reason raises. Set it to False for a server that sends none."""
 
     @classmethod
     def is_lc_serializable(cls) -> bool:
@@ -95,14 +96,14 @@ class ChatShannon(ChatOptions, BaseChatModel):
 
     def _get_llm_string(self, stop: list[str] | None = None, **kwargs: Any) -> str:
         # The default is computed once and survives `model_copy`, so search on and off could share a key.
-        params = sorted(self._params(stop, kwargs).items())
+        params = sorted(self._with_stream_options(self._params(stop, kwargs), stream=False).items())
         return json.dumps([self.base_url, self.api, self.output_version, params], default=str)
 
     def _with_sourced_cache(self) -> Self:
         cache = self.cache if isinstance(self.cache, BaseCache) else get_llm_cache()
         if cache is None or self.cache is False:
             return self
-        return self.model_copy(update={"cache": SourcedOnly(cache)})
+        return BaseChatModel.model_copy(self, update={"cache": SourcedOnly(cache)})
 
     def _generate_with_cache(self, *args: Any, **kwargs: Any) -> ChatResult:
         return BaseChatModel._generate_with_cache(self._with_sourced_cache(), *args, **kwargs)
@@ -112,8 +113,7 @@ class ChatShannon(ChatOptions, BaseChatModel):
 
     def _params(self, stop: list[str] | None, kwargs: Json) -> Json:
         params = self._identifying_params | flattened({"stop": stop, **kwargs})
-        for langchains_own in ("ls_structured_output_format", "stream_usage"):
-            params.pop(langchains_own, None)
+        params.pop("ls_structured_output_format", None)  # LangChain's own, for tracing
         if isinstance(params.get("response_format"), type):
             params["response_format"] = json_schema_format(params["response_format"])
         return params
@@ -121,7 +121,9 @@ class ChatShannon(ChatOptions, BaseChatModel):
     def _call(
         self, messages: list[BaseMessage], stop: list[str] | None, kwargs: Json, *, stream: bool
     ) -> Call:
-        return Call(self, wire_messages(messages), self._params(stop, kwargs), stream=stream)
+        params = self._with_stream_options(self._params(stop, kwargs), stream=stream)
+        needs_finish = self.require_finish_signal is not False
+        return Call(self, wire_messages(messages), params, stream=stream, needs_finish=needs_finish)
 
     def _generate(
         self,

@@ -4,11 +4,11 @@ from typing import Any
 
 from langchain_core.documents import Document
 from langchain_core.messages import AIMessage, AIMessageChunk, BaseMessage, ToolMessage
-from langchain_core.messages.ai import UsageMetadata
 from langchain_core.messages.tool import default_tool_parser, tool_call_chunk
 
-from langchain_shannon.blocks import PROVIDER
+from langchain_shannon.blocks import PROVIDER, text_in
 from langchain_shannon.history import tool_calls_of
+from langchain_shannon.usage import usage_from, usage_metadata
 from shannon_search import Answer, ToolCall
 from shannon_search.integration import (
     Delta,
@@ -31,7 +31,6 @@ _NORMALIZED = {
 
 def _once_per_reply(answer: Answer) -> dict[str, Any]:
     """Return the fields that adding chunks would garble if they came twice."""
-    usage = answer.usage
     return {
         "response_metadata": {
             "model_provider": PROVIDER,
@@ -39,17 +38,16 @@ def _once_per_reply(answer: Answer) -> dict[str, Any]:
             "normalized_finish_reason": _NORMALIZED.get(answer.finish_reason or "", "other"),
             **beside_text(answer, {"model", "usage", "reasoning", "tool_calls"}),
         },
-        "usage_metadata": usage
-        and UsageMetadata(
-            input_tokens=usage.input_tokens,
-            output_tokens=usage.output_tokens,
-            total_tokens=usage.total_tokens,
-        ),
+        "usage_metadata": answer.usage and usage_metadata(answer.usage),
     }
 
 
-def message_from(answer: Answer) -> AIMessage:
+def message_from(answer: Answer, *, id: str | None = None) -> AIMessage:
     """Return the message that `ChatShannon` gives for `answer`: the inverse of `answer_from`.
+
+    Args:
+        answer: Any answer.
+        id: The message's id. In a graph, a message replaces the one that has the same id.
 
     Example:
         ```python
@@ -65,6 +63,7 @@ def message_from(answer: Answer) -> AIMessage:
     )
     return AIMessage(
         answer.text,
+        id=id,
         additional_kwargs={"reasoning_content": answer.reasoning} if answer.reasoning else {},
         tool_calls=calls,
         invalid_tool_calls=invalid,
@@ -109,17 +108,15 @@ def answer_from(message: BaseMessage) -> Answer:
             "ShannonSearchTool, or the sum of all the chunks of a stream."
         )
     metadata = message.response_metadata
-    # LangChain's cache gives a message without usage one that holds only a cost.
-    usage = message.usage_metadata if "total_tokens" in (message.usage_metadata or {}) else None
     elsewhere = {
         "model": metadata.get("model_name"),
-        "usage": usage,
+        "usage": usage_from(message.usage_metadata),
         "reasoning": message.additional_kwargs.get("reasoning_content"),
         "tool_calls": [
             ToolCall(id=id_, name=name, arguments=text) for id_, name, text in tool_calls_of(message)
         ],
     }
-    return restored(str(message.text), metadata | elsewhere)
+    return restored(text_in(message), metadata | elsewhere)
 
 
 def documents_from(message: BaseMessage) -> list[Document]:

@@ -5,11 +5,16 @@ from typing import Any
 from langchain_core.callbacks import AsyncCallbackManagerForRetrieverRun, CallbackManagerForRetrieverRun
 from langchain_core.documents import Document
 from langchain_core.retrievers import BaseRetriever
-from pydantic import ConfigDict
 
 from langchain_shannon.errors import as_model_errors
 from langchain_shannon.messages import as_documents
-from shannon_search.integration import ConnectionOptions, RetrievalOptions, aretrieve, retrieve
+from shannon_search.integration import (
+    CheckedOptions,
+    ConnectionOptions,
+    RetrievalOptions,
+    aretrieve,
+    retrieve,
+)
 
 
 class ShannonRetriever(ConnectionOptions, RetrievalOptions, BaseRetriever):
@@ -27,7 +32,7 @@ class ShannonRetriever(ConnectionOptions, RetrievalOptions, BaseRetriever):
         ```
     """
 
-    model_config = ConfigDict(extra="forbid", hide_input_in_errors=True)
+    model_config = CheckedOptions.model_config
 
     def _for_call(self, kwargs: dict[str, Any]) -> RetrievalOptions:
         kwargs.pop("verbose", None)  # LangChain's own

@@ -4,13 +4,14 @@ from typing import Any, Literal
 
 from langchain_core.runnables import RunnableConfig, ensure_config
 from langchain_core.tools import ArgsSchema, BaseTool
-from pydantic import ConfigDict, Field
+from pydantic import Field
 
 from langchain_shannon.errors import as_model_errors
 from shannon_search import Bibliography
 from shannon_search.integration import (
     TOOL_DESCRIPTION,
     TOOL_NAME,
+    CheckedOptions,
     ConnectionOptions,
     SearchInput,
     arun_search,
@@ -35,7 +36,7 @@ class ShannonSearchTool(ConnectionOptions, BaseTool):
         ```
     """
 
-    model_config = ConfigDict(extra="forbid", hide_input_in_errors=True)
+    model_config = CheckedOptions.model_config
 
     name: str = TOOL_NAME
     description: str = TOOL_DESCRIPTION

@@ -2,11 +2,11 @@
 
 from collections.abc import AsyncGenerator, Generator, Mapping, Sequence
 from contextlib import aclosing, closing
-from typing import Any
+from typing import Any, Unpack
 
 from shannon_search.answer import Answer
 from shannon_search.call import Call
-from shannon_search.options import ConnectionOptions
+from shannon_search.options import CallKwargs, ConnectionOptions
 from shannon_search.wire.request import flattened
 
 Query = str | Sequence[Mapping[str, Any]]
@@ -27,13 +27,14 @@ class ShannonClient(ConnectionOptions):
         ```
     """
 
-    def search(self, query: Query, **params: Any) -> Answer:
+    def search(self, query: Query, **params: Unpack[CallKwargs]) -> Answer:
         """Search the web and answer.
 
         Args:
             query: A question, or messages with `role` and `content`. The API searches for the last
                 user message.
-            **params: Further fields of the request, such as `temperature` or `max_tokens`.
+            **params: Options for this call, such as `max_tokens` or `timeout`. Further fields of the
+                request go in `extra_body`.
 
         Raises:
             ValueError: The query is blank or a parameter is wrong. Nothing was sent.
@@ -41,15 +42,15 @@ class ShannonClient(ConnectionOptions):
         """
         return search_call(self, query, params, stream=False).answer()
 
-    async def asearch(self, query: Query, **params: Any) -> Answer:
+    async def asearch(self, query: Query, **params: Unpack[CallKwargs]) -> Answer:
         """Like `search`, asynchronously."""
         return await search_call(self, query, params, stream=False).aanswer()
 
-    def stream_search(self, query: Query, **params: Any) -> Generator[str | Answer]:
+    def stream_search(self, query: Query, **params: Unpack[CallKwargs]) -> Generator[str | Answer]:
         """Like `search`, but yield the text piece by piece and then the `Answer`."""
         return _text_and_answer(search_call(self, query, params, stream=True))
 
-    def astream_search(self, query: Query, **params: Any) -> AsyncGenerator[str | Answer]:
+    def astream_search(self, query: Query, **params: Unpack[CallKwargs]) -> AsyncGenerator[str | Answer]:
         """Like `stream_search`, asynchronously."""
         return _atext_and_answer(search_call(self, query, params, stream=True))
 

@@ -16,7 +16,7 @@ from shannon_search.integration.search_web import (
     arun_search,
     run_search,
 )
-from shannon_search.options import ChatOptions, ConnectionOptions
+from shannon_search.options import ChatOptions, CheckedOptions, ConnectionOptions, Domains
 from shannon_search.wire.reply import Delta, ReasoningDelta, arguments_json
 from shannon_search.wire.request import (
     Json,
@@ -32,9 +32,11 @@ __all__ = [
     "TOOL_NAME",
     "Call",
     "ChatOptions",
+    "CheckedOptions",
     "ConnectionOptions",
     "Content",
     "Delta",
+    "Domains",
     "Json",
     "ReasoningDelta",
     "RetrievalOptions",

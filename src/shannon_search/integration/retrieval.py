@@ -4,20 +4,18 @@ import asyncio
 from dataclasses import replace
 from typing import Any, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, model_validator
+from pydantic import Field, field_validator, model_validator
 
 from shannon_search.answer import Answer
 from shannon_search.client import search_call
 from shannon_search.integration.documents import SourceDocument, documents_by_url
-from shannon_search.options import ConnectionOptions
+from shannon_search.options import CheckedOptions, ConnectionOptions
 
 Content = Literal["claims", "passages", "page"]
 
 
-class RetrievalOptions(BaseModel):
+class RetrievalOptions(CheckedOptions):
     """Which sources become documents, and what text they hold."""
-
-    model_config = ConfigDict(extra="forbid")
 
     k: int | None = Field(default=None, ge=1)
     """The most documents to return; by default, all. It does not change the search."""
@@ -26,16 +24,23 @@ class RetrievalOptions(BaseModel):
     content: Content = "claims"
     """`"claims"` are the model's statements, not the page's words. The others need the `pages` extra."""
     reader: Any = Field(default=None, exclude=True)
-    """The `PageReader` for `"passages"` and `"page"`; by default, one with its defaults."""
+    """For `"passages"` and `"page"`: a `PageReader`, which is the default, or anything with its methods."""
+
+    @field_validator("reader")
+    @classmethod
+    def _reads_pages(cls, reader: Any) -> Any:
+        if reader is not None and not all(
+            callable(getattr(reader, name, None)) for name in ("read", "aread")
+        ):
+            raise ValueError("reader must have the methods `read` and `aread`, as a PageReader has.")
+        return reader
 
     @model_validator(mode="after")
-    def _pages_can_be_read(self) -> Self:
-        if self.content != "claims":
+    def _has_a_reader_for_pages(self) -> Self:
+        if self.content != "claims" and self.reader is None:
             from shannon_search.evidence import PageReader
 
-            self.reader = self.reader or PageReader()
-            if not isinstance(self.reader, PageReader):
-                raise ValueError("reader must be a shannon_search.evidence.PageReader.")
+            self.reader = PageReader()
         return self
 
 

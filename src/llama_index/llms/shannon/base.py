@@ -20,12 +20,12 @@ from llama_index.core.llms.callbacks import llm_chat_callback, llm_completion_ca
 from llama_index.core.llms.function_calling import FunctionCallingLLM
 from llama_index.core.llms.llm import ToolSelection
 from llama_index.core.tools.types import BaseTool
-from pydantic import ConfigDict, Field
+from pydantic import Field
 
 from llama_index.llms.shannon.history import wire_messages
 from llama_index.llms.shannon.responses import RunningResponse, chat_response, completion_response
 from llama_index.llms.shannon.tool_calls import keep_first_call, selections_in
-from shannon_search.integration import Call, ChatOptions, Json, flattened, function_choice
+from shannon_search.integration import Call, ChatOptions, CheckedOptions, Json, flattened, function_choice
 
 
 class Shannon(ChatOptions, FunctionCallingLLM):
@@ -47,7 +47,7 @@ class Shannon(ChatOptions, FunctionCallingLLM):
         ```
     """
 
-    model_config = ConfigDict(extra="forbid", hide_input_in_errors=True)
+    model_config = CheckedOptions.model_config
 
     context_window: int = Field(default=32_768, ge=1)
     """How many tokens LlamaIndex may pack into a prompt. The vendor documents none, so this is a guess."""
@@ -72,7 +72,9 @@ class Shannon(ChatOptions, FunctionCallingLLM):
 
     def _call(self, messages: Sequence[ChatMessage], kwargs: Json, *, stream: bool) -> Call:
         params = flattened(self._request_params() | self.additional_kwargs) | flattened(kwargs)
-        return Call(self, wire_messages(messages), params, stream=stream)
+        return Call(
+            self, wire_messages(messages), self._with_stream_options(params, stream=stream), stream=stream
+        )
 
     @llm_chat_callback()
     def chat(self, messages: Sequence[ChatMessage], **kwargs: Any) -> ChatResponse:

@@ -45,7 +45,7 @@ def _message(text: str, reasoning: str | None, additional_kwargs: Json) -> ChatM
 
 def chat_response(answer: Answer, delta: str | None = None) -> ChatResponse:
     """Return the response that holds everything."""
-    raw: Json = {"model": answer.model}
+    raw: Json = {"id": answer.id, "model": answer.model}
     counts = {}
     if usage := answer.usage:
         counts = {

@@ -1,4 +1,4 @@
-"""The options of every class that talks to Shannon, declared once."""
+"""The options of every class that talks to Shannon."""
 
 import copy
 import logging
@@ -8,24 +8,22 @@ from typing import Any, Literal, Self
 from urllib.parse import urlsplit
 
 from pydantic import (
-    BaseModel,
-    ConfigDict,
     Field,
     PrivateAttr,
     SecretStr,
     ValidationInfo,
     field_validator,
-    model_validator,
 )
 
 from shannon_search.allowance.stores import Store, account_id, counter_for_today, store_at
-from shannon_search.pickles import fill_new_fields
+from shannon_search.options.checked import CheckedOptions
 from shannon_search.transport.connections import Connections
-from shannon_search.wire.request import with_web_search_hoisted
 
 logger = logging.getLogger(__name__)
 
 VENDOR_BASE_URL = "https://api.shannon-ai.com/v1"
+Api = Literal["chat_completions", "messages"]
+OnNoSources = Literal["warn", "raise", "ignore"]
 _HTTP_CLIENTS = ("http_client", "http_async_client")
 
 
@@ -34,10 +32,8 @@ def revealed(secret: SecretStr | str | None) -> str:
     return secret.get_secret_value() if isinstance(secret, SecretStr) else secret or ""
 
 
-class ConnectionOptions(BaseModel):
+class ConnectionOptions(CheckedOptions):
     """How to reach Shannon and how to spend its searches."""
-
-    model_config = ConfigDict(extra="forbid", hide_input_in_errors=True)
 
     api_key: SecretStr | str | None = Field(default=None, validate_default=True, exclude=True, repr=False)
     """The key; by default, `SHANNON_API_KEY`."""
@@ -45,7 +41,7 @@ class ConnectionOptions(BaseModel):
     """By default `SHANNON_API_BASE`, else the vendor's."""
     model: str = Field(default="shannon-3", min_length=1)
     """The model's name."""
-    api: Literal["chat_completions", "messages"] = "chat_completions"
+    api: Api = "chat_completions"
     """The endpoint."""
     timeout: float | None = Field(default=300.0, gt=0, allow_inf_nan=False)
     """Seconds of silence to put up with. Nothing is sent until the search is over."""
@@ -53,7 +49,7 @@ class ConnectionOptions(BaseModel):
     """Seconds for a whole call, with its waits, retries and stream."""
     max_retries: int = Field(default=2, ge=0)
     """How often to resend. A searching request is resent only where it cannot have searched."""
-    on_no_sources: Literal["warn", "raise", "ignore"] = "warn"
+    on_no_sources: OnNoSources = "warn"
     """What to do when a search was asked for and no sources came."""
     max_searches_per_day: int | None = Field(default=None, ge=0)
     """A local cap for this key and base URL, reset at 00:00 UTC."""
@@ -166,42 +162,3 @@ class ConnectionOptions(BaseModel):
                 logger.warning("%s cannot be pickled; the copy will use a default HTTP client.", name)
                 stored.__dict__[name] = None
         return super(ConnectionOptions, stored).__getstate__()
-
-    def __setstate__(self, state: dict[Any, Any]) -> None:
-        super().__setstate__(state)
-        fill_new_fields(self)
-
-
-class ChatOptions(ConnectionOptions):
-    """What the chat models of both frameworks add. A value of None is not sent."""
-
-    web_search: bool = False
-    """Search the web for the last user message of every request."""
-    temperature: float | None = None
-    """Sampling temperature."""
-    top_p: float | None = None
-    """Nucleus sampling."""
-    max_tokens: int | None = Field(default=None, ge=1)
-    """The most tokens to write."""
-    stop: list[str] | str | None = None
-    """Text at which to stop."""
-    frequency_penalty: float | None = None
-    """Not on `api="messages"`."""
-    presence_penalty: float | None = None
-    """Not on `api="messages"`."""
-    seed: int | None = None
-    """Not on `api="messages"`."""
-
-    @model_validator(mode="before")
-    @classmethod
-    def _hoist_web_search(cls, values: Any) -> Any:
-        return with_web_search_hoisted(values) if isinstance(values, dict) else values
-
-    def _request_params(self) -> dict[str, Any]:
-        return {name: getattr(self, name) for name in _IN_THE_REQUEST}
-
-
-_IN_THE_REQUEST = [
-    "model",
-    *(name for name in ChatOptions.model_fields if name not in ConnectionOptions.model_fields),
-]

@@ -1,0 +1,20 @@
+"""Every option, declared once for all the classes that take it."""
+
+from shannon_search.options.checked import CheckedOptions
+from shannon_search.options.connection import ConnectionOptions, revealed
+from shannon_search.options.domains import Domains
+from shannon_search.options.keywords import CallKwargs, ConnectionKwargs, SearchKwargs
+from shannon_search.options.request import ChatOptions
+from shannon_search.options.search import SearchOptions
+
+__all__ = [
+    "CallKwargs",
+    "ChatOptions",
+    "CheckedOptions",
+    "ConnectionKwargs",
+    "ConnectionOptions",
+    "Domains",
+    "SearchKwargs",
+    "SearchOptions",
+    "revealed",
+]
