@@ -4,18 +4,19 @@ import base64
 from collections.abc import Sequence
 
 from llama_index.core.base.llms.types import (
+    CachePoint,
     ChatMessage,
     CitableBlock,
     CitationBlock,
     ImageBlock,
     TextBlock,
+    ThinkingBlock,
     ToolCallBlock,
 )
 
 from shannon_search.integration import Json, arguments_json, function_call
 
 _ROLES = {"chatbot": "assistant", "model": "assistant", "function": "tool"}
-_NOT_REPLAYED = ("thinking", "cache", "tool_call")
 
 
 def wire_messages(messages: Sequence[ChatMessage]) -> list[Json]:
@@ -31,15 +32,34 @@ def _translated(message: ChatMessage) -> Json:
         if not message.additional_kwargs:
             return sent
     else:
-        parts = [part for block in blocks if block.block_type not in _NOT_REPLAYED for part in _parts(block)]
-        only_text = all(part["type"] == "text" for part in parts)
-        sent = {"role": role, "content": "\n".join(part["text"] for part in parts) if only_text else parts}
+        sent = {"role": role, **_content(message)}
+    if mark := message.additional_kwargs.get("cache_control"):
+        sent["cache_control"] = mark
     if role == "tool":
         sent["tool_call_id"] = message.additional_kwargs.get("tool_call_id")
+        if message.additional_kwargs.get("is_error"):
+            sent["is_error"] = True
     elif calls := tool_calls_of(message):
         sent["tool_calls"] = calls
         sent["content"] = sent["content"] or None
     return sent
+
+
+def _content(message: ChatMessage) -> Json:
+    """Return the content. A cache point marks the part before it; after a tool call, the whole message."""
+    parts: list[Json] = []
+    fields: Json = {}
+    latest = fields
+    for block in message.blocks:
+        if isinstance(block, CachePoint):
+            latest["cache_control"] = block.cache_control.model_dump(exclude_defaults=True)
+        elif isinstance(block, ToolCallBlock):
+            latest = fields
+        elif not isinstance(block, ThinkingBlock) and (more := _parts(block)):
+            parts += more
+            latest = more[-1]
+    only_text = all(part.keys() == {"type", "text"} for part in parts)
+    return {"content": "\n".join(part["text"] for part in parts) if only_text else parts, **fields}
 
 
 def _parts(block: object) -> list[Json]:
