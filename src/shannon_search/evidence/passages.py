@@ -4,10 +4,12 @@ from collections.abc import Iterator, Sequence
 from itertools import groupby, zip_longest
 
 from shannon_search.evidence.text.ranking import Page
-from shannon_search.evidence.text.statement import Claim
+from shannon_search.evidence.text.statement import Statement
 
 MAX_CHARACTERS = 2000
 SEPARATOR = "\n\n"
+_COVER = 4
+"""How many sentences are chosen for the terms that better ones lack."""
 _MATCHES = 6
 """How many sentences the query, and each claim, may propose."""
 
@@ -17,22 +19,26 @@ def best_passages(page: str, query: str, claims: Sequence[str]) -> str:
 
     A page that fits is returned whole, and one that matches nothing gives its beginning.
     """
-    if len(page) <= MAX_CHARACTERS:
-        return page
-    parsed = Page(page)
+    return passages_for([*map(Statement, dict.fromkeys([*claims, query]))], Page(page), MAX_CHARACTERS)
+
+
+def passages_for(statements: Sequence[Statement], page: Page, limit: int) -> str:
+    """Like `best_passages`, for prepared texts and within `limit` characters."""
+    if len(page.text) <= limit:
+        return page.text
     chosen: set[int] = set()
-    for index in _by_relevance(parsed, [*dict.fromkeys(claims), query]):
-        if len(_join(parsed, chosen | {index})) <= MAX_CHARACTERS:
+    for index in _by_relevance(page, statements):
+        if len(_join(page, chosen | {index})) <= limit:
             chosen.add(index)
-    return _join(parsed, chosen) or (page.strip() or page)[:MAX_CHARACTERS]
+    return _join(page, chosen) or (page.text.strip() or page.text)[:limit]
 
 
-def _by_relevance(page: Page, wanted: list[str]) -> Iterator[int]:
-    """Yield each text's best sentence, then each one's second best and so on, then their neighbours."""
+def _by_relevance(page: Page, statements: Sequence[Statement]) -> Iterator[int]:
+    """Yield each statement's best sentence, then each one's second best and so on, then their neighbours."""
     rankings = []
-    for text in wanted:
-        weights = page.weights(Claim(text).terms)
-        rankings.append(dict.fromkeys(page.cover(weights, 2) + page.best(weights, _MATCHES)))
+    for statement in statements:
+        weights = page.weights(statement.terms)
+        rankings.append(dict.fromkeys(page.cover(weights, _COVER) + page.best(weights, _MATCHES)))
     matches = [index for rank in zip_longest(*rankings) for index in rank if index is not None]
     yield from matches
     for step in 1, -1, 2:

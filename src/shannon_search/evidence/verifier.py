@@ -8,7 +8,7 @@ from shannon_search.answer import Answer
 from shannon_search.evidence.judges.checker import Check, Model, check_claim
 from shannon_search.evidence.pages.reader import PageReader
 from shannon_search.evidence.text.ranking import Page
-from shannon_search.evidence.text.statement import Claim
+from shannon_search.evidence.text.statement import Statement
 
 _UNCHECKED = Check("unchecked", None, 0.0)
 
@@ -52,14 +52,14 @@ class Verifier:
         for name, value in ("claim", claim), ("page_text", page_text):
             if not isinstance(value, str):
                 raise TypeError(f"{name} must be a string, not {type(value).__name__}")
-        return check_claim(Claim(claim), Page(page_text), self._model)
+        return check_claim(Statement(claim), Page(page_text), self._model)
 
     def _judge(self, answer: Answer, texts: Mapping[str, str]) -> Answer:
         pages = {url: Page(text) for url, text in texts.items()}
         citations = []
         for citation in answer.citations:
             page = pages.get(citation.url)
-            check = check_claim(Claim(citation.claim), page, self._model) if page else _UNCHECKED
+            check = check_claim(Statement(citation.claim), page, self._model) if page else _UNCHECKED
             citations.append(citation.model_copy(update={"verdict": check.verdict, "quote": check.quote}))
         return answer.model_copy(update={"citations": citations})
 

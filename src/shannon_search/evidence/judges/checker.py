@@ -7,7 +7,7 @@ from typing import Protocol
 from shannon_search.answer import Verdict
 from shannon_search.evidence.judges.conflicts import CLOSEST, Conflict, conflict_of
 from shannon_search.evidence.text.ranking import Page
-from shannon_search.evidence.text.statement import Claim
+from shannon_search.evidence.text.statement import Statement
 
 OVERLAP_THRESHOLD = 0.55
 MODEL_THRESHOLD = 0.54
@@ -45,7 +45,7 @@ class Model(Protocol):
 _NOT_FOUND = Check("not_found", None, 0.0)
 
 
-def check_claim(claim: Claim, page: Page, model: Model | None) -> Check:
+def check_claim(claim: Statement, page: Page, model: Model | None) -> Check:
     """Look for a copy, then for a conflict, then score the sentences that match best."""
     if not claim.terms:
         found = re.search(r"\w", claim.text) and re.search(
@@ -75,7 +75,7 @@ def check_claim(claim: Claim, page: Page, model: Model | None) -> Check:
     return Check("supported", _quote(page, evidence), score)
 
 
-def _copy_of(claim: Claim, page: Page) -> str | None:
+def _copy_of(claim: Statement, page: Page) -> str | None:
     """Find whole sentences, one after another, that have the claim's terms and no others."""
     wanted = [[(term.key, term.negated) for term in terms] for terms in claim.sentences]
     for first in page.best(page.weights(claim.sentences[0]), CLOSEST):

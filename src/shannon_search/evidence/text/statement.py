@@ -6,17 +6,18 @@ import pyromark
 
 from shannon_search.evidence.text.ranking import sentences_of
 
+_MARKER = re.compile(r" ?\[\d{1,3}\](?![(:])")
 _LABEL = re.compile(r"\*\*[^*]{1,60}(:\*\*|\*\*:)")
 
 
-class Claim:
+class Statement:
     """What a claim says, without its formatting and its links' addresses."""
 
     def __init__(self, markdown: str) -> None:
         # In a label such as "**Key Facts:**", a capital letter does not make a name.
         label = _LABEL.match(markdown)
         labelled = {key for part in sentences_of(label[0]) for key in part.keys} if label else set()
-        self.text = _plain(markdown)
+        self.text = _plain(_MARKER.sub("", markdown))
         self.sentences = [
             [
                 term._replace(certain=False) if term.kind == "name" and term.key in labelled else term
