@@ -4,6 +4,7 @@ import gzip
 import io
 import multiprocessing
 import pickle
+import socket
 import subprocess
 import sys
 import threading
@@ -22,7 +23,7 @@ ARTICLE = """<!doctype html><html><head><title>Bridge</title><script>var tracker
 <footer>All rights reserved</footer></body></html>"""
 
 
-def pdf_of(*texts):
+def pdf_of(*texts, password=None):
     def dictionary(**entries):
         return DictionaryObject({NameObject(f"/{name}"): value for name, value in entries.items()})
 
@@ -36,6 +37,8 @@ def pdf_of(*texts):
         content = DecodedStreamObject()
         content.set_data(f"BT /F1 12 Tf 50 700 Td ({text}) Tj ET".encode())
         page.replace_contents(content)
+    if password is not None:
+        writer.encrypt(password, "owner", algorithm="AES-256")
     file = io.BytesIO()
     writer.write(file)
     return file.getvalue()
@@ -89,6 +92,12 @@ class TestText:
         url = site.page("/", body, content_type)
         assert reader.read([url]) == {url: "Мост открыт"}
 
+    def test_an_encrypted_pdf_is_read_unless_it_needs_a_password(self, site, reader, caplog):
+        free = site.page("/free", pdf_of("It opened.", password=""), "application/pdf")
+        locked = site.page("/locked", pdf_of("It opened.", password="secret"), "application/pdf")
+        assert reader.read([free, locked]) == {free: "It opened."}
+        assert "needs a password" in caplog.text
+
     def test_a_compressed_page_is_read(self, site, reader):
         url = site.page("/", gzip.compress(b"It opened."), headers={"Content-Encoding": "gzip"})
         assert reader.read([url]) == {url: "It opened."}
@@ -98,7 +107,7 @@ class TestUnreadablePages:
     @pytest.mark.parametrize(
         ("response", "reason"),
         [
-            ({"body": "Gone", "status": 404}, "HTTP status 404"),
+            ({"body": "Gone", "status": 404}, "HTTP 404"),
             ({"body": b"\x89PNG", "content_type": "image/png"}, "image/png is not HTML, text or PDF"),
             ({"body": bytes(range(256)), "content_type": "application/octet-stream"}, "no text"),
             ({"body": " \n"}, "no text"),
@@ -148,6 +157,10 @@ class TestLimits:
         monkeypatch.setattr(trafilatura, "extract", lambda *_, **__: released.append(site.closing.wait(30)))
         assert PageReader(allow_private=True, timeout=0.3).read([site.page("/", ARTICLE, "text/html")]) == {}
         assert released == []
+
+    def test_a_pdf_sheet_that_would_fill_the_memory_is_refused(self, site, reader, caplog):
+        assert reader.read([site.page("/", pdf_of("a) Tj (b" * 400_000), "application/pdf")]) == {}
+        assert "bytes on one sheet" in caplog.text
 
     def test_size_is_counted_after_decompression(self, site, read, caplog):
         fits = site.page("/fits", "x" * 50_000)
@@ -217,6 +230,65 @@ class TestAddressRule:
         assert headers["User-Agent"].startswith("shannon-search/")
 
 
+class TestHeaders:
+    def test_headers_add_to_the_defaults_and_replace_them(self, site, read):
+        read([site.page("/", "Fine")], headers={"user-agent": "mine", "Accept-Language": "pt\n"})
+        sent = site.requests[0].headers
+        assert (sent.get_all("User-Agent"), sent["Accept-Language"]) == (["mine"], "pt")
+        assert "text/html" in sent["Accept"]
+
+    def test_credentials_do_not_follow_a_redirect_to_another_site(self, site, other_site, read):
+        secrets = {"Authorization": "Bearer secret", "Cookie": "id=secret"}
+        assert read([site.redirect("/", other_site.page("/", "Fine"))], headers=secrets)
+        assert "secret" in str(site.requests[0].headers)
+        assert "secret" not in str(other_site.requests[0].headers)
+
+    @pytest.mark.parametrize("headers", ["Accept: */*", {"X": 1}, {"X": "one\r\nY: two"}])
+    def test_headers_that_cannot_be_sent_are_refused(self, headers):
+        with pytest.raises((TypeError, ValueError), match="headers must"):
+            PageReader(headers=headers)
+
+
+class TestProxy:
+    """`site` plays the proxy, and answers for every host itself."""
+
+    @pytest.fixture
+    def proxy(self, site, monkeypatch):
+        def resolve(host, *args, **options):
+            if host.endswith(("example", ".localhost")) or host == "intranet":
+                raise socket.gaierror
+            return getaddrinfo(host, *args, **options)
+
+        getaddrinfo = socket.getaddrinfo
+        monkeypatch.setattr(socket, "getaddrinfo", resolve)
+        return f"http://user:secret@127.0.0.1:{site.server_port}"
+
+    def test_pages_are_asked_of_a_proxy_that_may_itself_be_private(self, site, read, proxy):
+        site.page(url := "http://news.example/", "Fine")
+        assert read([url], proxy=proxy, allow_private=False) == {url: "Fine"}
+        assert site.requests[0].headers["Proxy-Authorization"].startswith("Basic ")
+
+    @pytest.mark.parametrize("host", ["127.0.0.1", "localhost", "app.localhost", "intranet"])
+    def test_a_private_host_is_not_asked_for_even_after_a_redirect(self, site, proxy, caplog, host):
+        site.page(private := f"http://{host}:{site.server_port}/", "Private")
+        site.redirect(public := "http://news.example/", private)
+        assert PageReader(proxy=proxy).read([private, public]) == {}
+        assert site.paths == [public]
+        assert caplog.text.count("not a public address") == 2
+        assert PageReader(proxy=proxy, allow_private=True).read([private]) == {private: "Private"}
+
+    def test_secrets_are_not_shown(self, proxy, caplog):
+        reader = PageReader(proxy=proxy, headers={"Cookie": "secret"})
+        assert reader.read(["https://news.example/"]) == {}
+        assert "HTTP 501 from the proxy" in caplog.text
+        assert "secret" not in caplog.text + repr(reader)
+
+    @pytest.mark.parametrize("proxy", ["proxy.example:3128", "socks5://proxy.example", "", 3128])
+    def test_a_proxy_that_cannot_be_used_is_refused(self, proxy):
+        with pytest.raises(ValueError, match="proxy must be an http or https URL"):
+            PageReader(proxy=proxy)
+
+
 class TestConcurrency:
     def test_eight_pages_of_one_host_are_read_at_once(self, site, read):
         everyone = threading.Barrier(8, timeout=10)
@@ -280,6 +352,11 @@ def test_a_missing_extra_is_named():
         "shannon-search[pages]"
         in subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stderr
     )
+
+
+def test_importing_is_silent_without_pysocks():
+    code = "import sys; sys.modules['socks'] = None; import shannon_search.evidence"
+    assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stderr == ""
 
 
 def test_only_a_model_needs_pytorch():

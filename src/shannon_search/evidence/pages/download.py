@@ -1,7 +1,9 @@
 """One page's bytes over HTTP, under the address rule and the limits on size and redirects."""
 
+import asyncio
 import errno
 import socket
+from collections.abc import Mapping
 from importlib.metadata import version
 from typing import NamedTuple
 from urllib.parse import urlsplit
@@ -30,23 +32,50 @@ class Download(NamedTuple):
     """The type alone, in lower case; `application/octet-stream` if none was sent."""
 
 
-def open_session(*, allow_private: bool) -> aiohttp.ClientSession:
+def open_session(
+    *, allow_private: bool, headers: Mapping[str, str] | None, proxy: str | None
+) -> aiohttp.ClientSession:
     """Return a session for the running loop. The caller limits time and concurrency."""
-    return aiohttp.ClientSession(
-        connector=aiohttp.TCPConnector(limit=0, socket_factory=None if allow_private else _public_socket),
+    guard_sockets = not allow_private and proxy is None
+    session = aiohttp.ClientSession(
+        connector=aiohttp.TCPConnector(limit=0, socket_factory=_public_socket if guard_sockets else None),
+        middlewares=[_public_host] if proxy and not allow_private else [],
         headers=_HEADERS,
+        proxy=proxy,
         timeout=aiohttp.ClientTimeout(),
-        trust_env=False,  # a proxy would connect on our behalf, out of the address rule's sight
+        trust_env=False,  # a proxy weakens the address rule, so it is used only when asked for
         max_field_size=65_536,  # real Content-Security-Policy headers outgrow the default
     )
+    session.headers.update(headers or {})
+    return session
 
 
 def _public_socket(target: aiohttp.AddrInfoType) -> socket.socket:
     # Every connection starts here, after name resolution, so neither DNS nor a redirect can dodge the rule.
     family, kind, protocol, _, (address, *_) = target
-    if not is_public(str(address)):
-        raise OSError(errno.EACCES, f"{address} is not a public address; allow_private=True permits it")
+    _require_public(str(address))
     return socket.socket(family, kind, protocol)
+
+
+async def _public_host(
+    request: aiohttp.ClientRequest, send: aiohttp.ClientHandlerType
+) -> aiohttp.ClientResponse:
+    """Apply the rule to each request for a proxy, as far as this machine can tell where it leads."""
+    host = (request.url.raw_host or "").rstrip(".")
+    try:
+        targets = await asyncio.get_running_loop().getaddrinfo(host, None)
+    except socket.gaierror:  # behind a proxy, often only the proxy can resolve the web's names
+        if "." not in host or host.endswith(".localhost"):
+            _require_public(host)
+    else:
+        for *_, (address, *_) in targets:
+            _require_public(str(address))
+    return await send(request)
+
+
+def _require_public(address: str) -> None:
+    if not is_public(address):
+        raise OSError(errno.EACCES, f"{address} is not a public address; allow_private=True permits it")
 
 
 async def download(
@@ -60,9 +89,13 @@ async def download(
         response = await session.get(url, max_redirects=max_redirects + 1)
     except aiohttp.TooManyRedirects:
         raise UnreadableError(f"more than max_redirects={max_redirects} redirects") from None
+    except aiohttp.ClientHttpProxyError as error:  # its message holds the proxy's password
+        raise UnreadableError(f"HTTP {error.status} from the proxy") from None
+    except aiohttp.ClientOSError as error:
+        raise UnreadableError(error.strerror if error.errno == errno.EACCES else error) from None
     async with response:
         if not 200 <= response.status < 300:
-            raise UnreadableError(f"HTTP status {response.status}")
+            raise UnreadableError(f"HTTP {response.status}")
         body = bytearray()
         async for chunk in response.content.iter_any():
             body += chunk

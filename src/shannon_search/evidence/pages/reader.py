@@ -4,9 +4,11 @@ import asyncio
 import logging
 import math
 import time
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from typing import Protocol
+from urllib.parse import urlsplit
 
 import aiohttp
 
@@ -14,6 +16,23 @@ from shannon_search.evidence.pages.download import UnreadableError, download, op
 from shannon_search.evidence.pages.main_text import main_text
 
 logger = logging.getLogger("shannon_search.evidence.reader")  # the name that users configure
+
+
+class Reader(Protocol):
+    """Anything that gives the text of pages by URL, and leaves out those that it cannot read."""
+
+    def read(self, urls: list[str], /) -> Mapping[str, str]:
+        """Return each URL's text."""
+
+    async def aread(self, urls: list[str], /) -> Mapping[str, str]:
+        """The async form of `read`."""
+
+
+class Pages(dict[str, str]):
+    """Texts by URL, which remember why the other URLs gave none."""
+
+    def __init__(self) -> None:
+        self.reasons: dict[str, str] = {}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -42,6 +61,10 @@ class PageReader:
     """How many redirects are followed for one page."""
     max_concurrency: int = 8
     """How many pages one call reads at a time."""
+    headers: Mapping[str, str] | None = field(default=None, repr=False, hash=False)
+    """Headers to add or replace, such as `User-Agent`. They go to every site that is read."""
+    proxy: str | None = field(default=None, repr=False)
+    """The URL of an HTTP proxy, with any user and password. It resolves names out of this reader's sight."""
 
     def __post_init__(self) -> None:
         if not isinstance(self.allow_private, bool):  # the string "false" would turn the rule off
@@ -52,6 +75,10 @@ class PageReader:
             value = getattr(self, name)
             if not isinstance(value, int) or value < least:
                 raise ValueError(f"{name} must be an integer of at least {least}, not {value!r}")
+        if self.headers is not None:
+            object.__setattr__(self, "headers", _checked_headers(self.headers))
+        if self.proxy is not None and not _is_http(self.proxy):
+            raise ValueError("proxy must be an http or https URL, such as http://proxy.example:3128")
 
     def read(self, urls: Iterable[str]) -> dict[str, str]:
         """Return each URL's main text, in the order given.
@@ -70,12 +97,19 @@ class PageReader:
         """The async form of `read`."""
         page_of = {url: url.partition("#")[0].strip() for url in _distinct(urls)}
         slots = asyncio.Semaphore(self.max_concurrency)
-        async with open_session(allow_private=self.allow_private) as session, asyncio.TaskGroup() as group:
+        session = open_session(allow_private=self.allow_private, headers=self.headers, proxy=self.proxy)
+        async with session, asyncio.TaskGroup() as group:
             tasks = {
                 page: group.create_task(self._read_one(session, slots, page))
                 for page in dict.fromkeys(page_of.values())
             }
-        return {url: text for url, page in page_of.items() if (text := tasks[page].result())}
+        pages = Pages()
+        for url, page in page_of.items():
+            if isinstance(outcome := tasks[page].result(), str):
+                pages[url] = outcome
+            else:
+                pages.reasons[url] = str(outcome)
+        return pages
 
     def _read_in_new_loop(self, urls: list[str]) -> dict[str, str]:
         # `asyncio.run` would wait for the thread of a name look-up or an extraction that has timed out.
@@ -87,7 +121,7 @@ class PageReader:
 
     async def _read_one(
         self, session: aiohttp.ClientSession, slots: asyncio.Semaphore, url: str
-    ) -> str | None:
+    ) -> str | UnreadableError:
         try:
             async with slots, asyncio.timeout(self.timeout):
                 deadline = time.monotonic() + self.timeout
@@ -102,7 +136,20 @@ class PageReader:
         except Exception as error:  # parsers raise errors of every type on what the open web sends
             reason = f"{type(error).__name__}: {error}"
         logger.warning("Could not read %r: %s", url, reason)
-        return None
+        return UnreadableError(reason)
+
+
+def _checked_headers(headers: Mapping[str, str]) -> dict[str, str]:
+    if not isinstance(headers, Mapping):
+        raise TypeError(f"headers must be a dict of strings, not {type(headers).__name__}")
+    for name, value in headers.items():
+        if not all(isinstance(text, str) and text.strip().isprintable() for text in (name, value)):
+            raise ValueError(f"headers must be single lines of text, and {name!r} is not")
+    return {name.strip(): value.strip() for name, value in headers.items()}
+
+
+def _is_http(url: object) -> bool:
+    return isinstance(url, str) and urlsplit(url).scheme in ("http", "https") and bool(urlsplit(url).hostname)
 
 
 def _distinct(urls: Iterable[str]) -> list[str]:
