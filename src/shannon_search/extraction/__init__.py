@@ -1,0 +1,5 @@
+"""Cited data: a schema filled from one search, with the sources of each value."""
+
+from shannon_search.extraction.result import Extraction, ExtractionError, FieldCitation
+
+__all__ = ["Extraction", "ExtractionError", "FieldCitation"]

@@ -1,0 +1,101 @@
+"""`Extraction`, its citations and its error."""
+
+from contextlib import suppress
+from functools import partial
+from typing import Any, Generic, Literal, TypeVar
+
+from pydantic import Field, TypeAdapter, ValidationError, ValidationInfo, field_validator
+from pydantic_core import to_json
+
+from shannon_search.answer import Answer, SearchStatus, Source, Usage, Verdict, _Frozen, _Text
+from shannon_search.errors import ShannonError
+
+T = TypeVar("T")
+
+
+class ExtractionError(ShannonError):
+    """The reply does not hold valid data. The search is spent, and is not repeated."""
+
+    def __init__(self, message: str, answer: Answer) -> None:
+        super().__init__(message)
+        self.answer = answer
+        """The reply, with its sources and whatever arguments the model wrote."""
+
+
+class FieldCitation(_Frozen):
+    """One source of one value."""
+
+    field: _Text
+    """The value's dotted path in Python names, such as `founders.0.name`.
+
+    A dot or a backslash inside a key is escaped with a backslash.
+    """
+    number: int
+    """The number of the source."""
+    url: _Text
+    """The source's address."""
+    title: _Text
+    """The source's title."""
+    claim: _Text
+    """The value as a statement, built from the field's name and description."""
+    description: _Text | None = None
+    """What the schema says of the field, or else of the nearest list or object around it."""
+    verdict: Verdict | None = None
+    """Whether the cited page backs the value; None until a `Verifier` has checked it."""
+    quote: _Text | None = None
+    """The page's own words that back the value."""
+    reason: _Text | None = None
+    """One short sentence on why the verdict is not `"supported"`."""
+
+
+class Extraction(_Frozen, Generic[T]):
+    """Data from one search. Each value either has a citation or is listed in `uncited`.
+
+    `Extraction[YourModel].model_validate_json` reads what `model_dump_json` wrote.
+    """
+
+    format: Literal[1] = 1
+    """The version of the stored form."""
+    data: T
+    """The filled schema."""
+    sources: list[Source] = Field(default_factory=list)
+    """Every result that the model was given."""
+    citations: list[FieldCitation] = Field(default_factory=list)
+    """One for each value and source, in the order of the data."""
+    uncited: list[_Text] = Field(default_factory=list)
+    """The paths of the values that have no source. None is not a value."""
+    search_status: SearchStatus = "off"
+    """`"no_sources"` means that the data was written without search results."""
+    usage: Usage | None = None
+    """The tokens billed, if the API reported them."""
+    cached: bool = False
+    """Whether another request paid for this one, so that it cost no search and no tokens."""
+
+    @field_validator("data", mode="wrap")
+    @classmethod
+    def _as_it_was_dumped(cls, data: Any, validate: Any, info: ValidationInfo) -> Any:
+        """Read Python names too: Pydantic writes those, but reads only aliases."""
+        if not isinstance(data, dict | list):
+            return validate(data)
+        kind: Any = cls.model_fields["data"].annotation
+        schema, text = TypeAdapter(kind), to_json(data, fallback=str)
+        read = (
+            partial(schema.validate_json, text)
+            if info.mode == "json"
+            else partial(schema.validate_python, data)
+        )
+        # Names alone come first, since one field's alias may be another's name.
+        with suppress(ValidationError):
+            by_name = read(by_alias=False, by_name=True)
+            if to_json(by_name, by_alias=False, fallback=str) == text:
+                return by_name
+        return read(by_alias=True, by_name=True)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        # Pickle finds a class by its name, and `Extraction[Company]` has none that can be imported.
+        generic = self.__pydantic_generic_metadata__
+        return _blank, (generic["origin"] or type(self), *generic["args"]), self.__getstate__()
+
+
+def _blank(kind: Any, *schema: Any) -> Any:
+    return object.__new__(kind[schema] if schema else kind)
