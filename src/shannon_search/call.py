@@ -3,22 +3,24 @@
 import asyncio
 import json
 import math
-import time
-from collections.abc import AsyncGenerator, Callable, Generator, Mapping, Sequence
+from collections.abc import AsyncGenerator, Generator, Mapping, Sequence
 from contextlib import aclosing, closing
 from functools import partial
-from typing import Any, TypeVar
+from typing import Any
 
 from shannon_search.allowance.cache import cache_key
 from shannon_search.allowance.flights import Flight
 from shannon_search.allowance.misspelt_search import warn_of_misspelt_search
 from shannon_search.allowance.no_sources import report_missing_sources
-from shannon_search.allowance.ticket import Caching, Ticket
+from shannon_search.allowance.outages import Access
+from shannon_search.allowance.reuse import Reuse
+from shannon_search.allowance.ticket import Budget, Ending, Ticket
 from shannon_search.answer import Answer
+from shannon_search.deadline import Deadline
 from shannon_search.options import ConnectionOptions, revealed
-from shannon_search.transport.connections import Headers
 from shannon_search.transport.exchange import Exchange
-from shannon_search.wire.parser import ENDPOINTS
+from shannon_search.transport.failures import out_of_time
+from shannon_search.wire.parser import ENDPOINTS, Endpoint
 from shannon_search.wire.reply import Delta, deltas_of
 from shannon_search.wire.request import Json, request_body
 
@@ -27,7 +29,6 @@ _NOT_PER_CALL = frozenset(ConnectionOptions.model_fields.keys() - {"model"} | {"
 
 _encode = json.JSONEncoder(separators=(",", ":"), allow_nan=False, check_circular=False).encode
 
-_T = TypeVar("_T")
 _outliving_their_callers: set["asyncio.Task[Answer]"] = set()
 
 
@@ -42,6 +43,7 @@ class Call:
         *,
         stream: bool,
         needs_finish: bool = True,
+        budget: Budget | None = None,
     ) -> None:
         params = {"model": options.model, **params}
         self._connections = options._connections
@@ -54,19 +56,30 @@ class Call:
             )
         warn_of_misspelt_search(params)
         self._options = options
+        self._budget = budget
         endpoint = ENDPOINTS[options.api]
         try:
-            self._body = endpoint.translate(request_body(messages, params, stream=stream))
-            content = _encode(self._body).encode()
+            body = endpoint.translate(request_body(messages, params, stream=stream))
+            content = _encode(body).encode()
+            self._cache_key = None
+            if options.cache_ttl and "web_search" in body:
+                _, account = options._account()
+                self._cache_key = cache_key(account, endpoint.PATH, options.default_headers, body)
         except (AttributeError, KeyError, TypeError) as error:
             raise ValueError(f"A message or a parameter has a form that cannot be sent: {error!r}") from error
+        except RecursionError:
+            raise ValueError(
+                "A message or a parameter is nested too deeply to be sent, or contains itself."
+            ) from None
+        api_key = revealed(options.api_key)
         self._exchange = Exchange(
             endpoint,
             f"{options.base_url}{endpoint.PATH}",
+            _headers(endpoint, api_key, options.default_headers),
             content,
-            revealed(options.api_key),
+            api_key,
             stream=stream,
-            searching="web_search" in self._body,
+            searching="web_search" in body,
             needs_finish=needs_finish,
             timeout=options.timeout,
             max_retries=options.max_retries,
@@ -80,34 +93,31 @@ class Call:
 
     async def aanswer(self) -> Answer:
         """Return the answer, asynchronously."""
-        ticket = self._ticket(asyncio.current_task())
-        if not (ticket and ticket.caching):
-            return self._reported(await self._alast(ticket))
+        deadline, ticket = self._begin(asyncio.current_task())
+        if not (ticket and ticket.reuse):
+            return self._reported(await self._alast(deadline, ticket))
         # If this caller is cancelled while others wait for its search, the search goes on for them.
-        task = asyncio.create_task(self._alast(ticket))
+        task = asyncio.create_task(self._alast(deadline, ticket))
         _outliving_their_callers.add(task)
         task.add_done_callback(_forget)
         try:
             return self._reported(await asyncio.shield(task))
         finally:
-            if not ticket.caching.flight.followers:
+            if not ticket.reuse.flight.followers:
                 task.cancel()
 
     def stream(self) -> Generator[Delta | Answer]:
         """Yield the deltas and then the answer."""
-        ticket = self._ticket(None)
+        deadline, ticket = self._begin(None)
         outcome: Answer | Exception | None = None
         try:
-            while isinstance(step := ticket and ticket.admit(), float):
-                time.sleep(step)
-            if isinstance(step, Answer):
-                outcome = step
-            else:
-                sdk = self._connections.sdk(*self._address(), self._options.http_client)
-                with closing(self._exchange.run(sdk)) as deltas:
+            outcome = ticket.admit() if ticket else None
+            if outcome is None:
+                client = self._options.http_client or self._connections.client()
+                with closing(self._exchange.run(client, deadline)) as deltas:
                     for delta in deltas:
-                        if ticket:
-                            ticket.show_life()
+                        if ticket and ticket.reuse:
+                            ticket.reuse.flight.show_life()
                         yield delta
                 outcome = self._exchange.answer
         except Exception as error:
@@ -115,7 +125,7 @@ class Call:
             raise
         finally:
             if ticket:
-                self._settle(ticket, outcome)
+                ticket.settle(self._ending(outcome))
         assert isinstance(outcome, Answer)
         if outcome.cached:
             yield from deltas_of(outcome)
@@ -123,28 +133,25 @@ class Call:
 
     async def astream(self) -> AsyncGenerator[Delta | Answer]:
         """Yield the deltas and then the answer, asynchronously."""
-        async with aclosing(self._aitems(self._ticket(asyncio.current_task()))) as items:
+        async with aclosing(self._aitems(*self._begin(asyncio.current_task()))) as items:
             async for item in items:
                 yield self._reported(item) if type(item) is Answer else item
 
-    async def _alast(self, ticket: Ticket | None) -> Answer:
-        *_, answer = [item async for item in self._aitems(ticket)]
+    async def _alast(self, deadline: Deadline, ticket: Ticket | None) -> Answer:
+        *_, answer = [item async for item in self._aitems(deadline, ticket)]
         assert isinstance(answer, Answer)
         return answer
 
-    async def _aitems(self, ticket: Ticket | None) -> AsyncGenerator[Delta | Answer]:
+    async def _aitems(self, deadline: Deadline, ticket: Ticket | None) -> AsyncGenerator[Delta | Answer]:
         outcome: Answer | Exception | None = None
         try:
-            while isinstance(step := await _off_the_loop(ticket, ticket.admit) if ticket else None, float):  # noqa: ASYNC110
-                await asyncio.sleep(step)
-            if isinstance(step, Answer):
-                outcome = step
-            else:
-                sdk = await self._connections.async_sdk(*self._address(), self._options.http_async_client)
-                async with aclosing(self._exchange.arun(sdk)) as deltas:
+            outcome = await ticket.aadmit() if ticket else None
+            if outcome is None:
+                client = self._options.http_async_client or await self._connections.async_client()
+                async with aclosing(self._exchange.arun(client, deadline)) as deltas:
                     async for delta in deltas:
-                        if ticket:
-                            ticket.show_life()
+                        if ticket and ticket.reuse:
+                            ticket.reuse.flight.show_life()
                         yield delta
                 outcome = self._exchange.answer
         except Exception as error:
@@ -152,40 +159,31 @@ class Call:
             raise
         finally:
             if ticket:
-                await _off_the_loop(ticket, partial(self._settle, ticket, outcome))
+                await ticket.asettle(self._ending(outcome))
         assert isinstance(outcome, Answer)
         if outcome.cached:
             for delta in deltas_of(outcome):
                 yield delta
         yield outcome
 
-    def _address(self) -> tuple[str, Headers]:
-        headers = {
-            "Accept": "application/json",
-            "Content-Type": "application/json",
-            "User-Agent": "shannon-search",
-            **self._exchange.endpoint.headers(self._exchange.api_key),
-        }
-        if extra := self._options.default_headers:
-            replaced = {name.lower() for name in extra}
-            headers = {name: text for name, text in headers.items() if name.lower() not in replaced} | extra
-        return str(self._options.base_url), tuple(headers.items())
-
-    def _ticket(self, task: "asyncio.Task[object] | None") -> Ticket | None:
-        if not self._exchange.searching:
-            return None
+    def _begin(self, task: "asyncio.Task[object] | None") -> tuple[Deadline, Ticket | None]:
         options = self._options
+        seconds = options.total_timeout
+        deadline = Deadline(seconds, partial(out_of_time, self._exchange.url, seconds))
+        if not self._exchange.searching:
+            return deadline, None
         store, account = options._account()
-        caching = None
-        if options.cache_ttl:
-            key = cache_key(account, self._exchange.endpoint.PATH, options.default_headers, self._body)
+        access = Access(store)
+        reuse = None
+        if options.cache_ttl and (key := self._cache_key):
             # A caller with a longer timeout must not inherit a shorter one's failure.
             flight = Flight(f"{id(store)} {options.timeout} {key}", task)
-            caching = Caching(key, options.cache_ttl, flight, patience=2 * (options.timeout or math.inf))
-        return Ticket(store, account, options.max_searches_per_day, caching)
+            reuse = Reuse(access, key, options.cache_ttl, flight, 2 * (options.timeout or math.inf), deadline)
+        limits = options.max_searches_per_day, options.max_empty_searches, self._budget
+        return deadline, Ticket(access, account, *limits, reuse, deadline)
 
-    def _settle(self, ticket: Ticket, outcome: Answer | Exception | None) -> None:
-        ticket.settle(outcome, spent=self._exchange.may_have_searched, whole=self._exchange.is_whole)
+    def _ending(self, outcome: Answer | Exception | None) -> Ending:
+        return Ending(outcome, self._exchange.may_have_searched, self._exchange.is_whole)
 
     def _reported(self, answer: Answer) -> Answer:
         if answer.search_status == "no_sources" or self._exchange.may_lack_sources:
@@ -193,11 +191,17 @@ class Call:
         return answer
 
 
-async def _off_the_loop(ticket: Ticket, step: Callable[[], _T]) -> _T:
-    """Run one of the ticket's steps to its end, even if the caller is cancelled."""
-    if not ticket.store.blocks:
-        return step()
-    return await asyncio.shield(asyncio.get_running_loop().run_in_executor(None, step))
+def _headers(endpoint: Endpoint, api_key: str, extra: dict[str, str] | None) -> dict[str, str]:
+    headers = {
+        "Accept": "application/json",
+        "Content-Type": "application/json",
+        "User-Agent": "shannon-search",
+        **endpoint.headers(api_key),
+    }
+    if not extra:
+        return headers
+    replaced = {name.lower() for name in extra}
+    return {name: text for name, text in headers.items() if name.lower() not in replaced} | extra
 
 
 def _forget(task: "asyncio.Task[Answer]") -> None:

@@ -23,7 +23,7 @@ from shannon_search.answer import Answer
 
 
 class ShannonError(OpenAIError):
-    """The base of this project's errors. Raised itself when the shared store cannot be reached."""
+    """The base of this project's errors. Raised itself when the store at `store_url` fails."""
 
     def __reduce__(self) -> tuple[Any, ...]:
         # The default calls `cls(*args)`, which lacks what the subclasses' constructors need.
@@ -53,7 +53,7 @@ class MalformedReplyError(ShannonError):
 
 
 class SearchLimitError(ShannonError):
-    """`max_searches_per_day` is reached. No request was sent."""
+    """A limit such as `max_searches_per_day` or `max_empty_searches` is reached. No request was sent."""
 
     def __init__(self, message: str, resets_at: datetime) -> None:
         super().__init__(message)

@@ -1,6 +1,7 @@
 """The searches under way in this process, so that equal requests can wait for one of them."""
 
 import asyncio
+import math
 import os
 import threading
 import time
@@ -22,6 +23,12 @@ class Flight:
         self.landed = False
         self.outcome: Answer | Exception | None = None
         """None after landing means that the leader gave up, and that a follower must take over."""
+        self.ran_out_after = math.inf
+        """The leader's `total_timeout`, if that ended the search. A follower with a longer one takes over."""
+
+    def show_life(self) -> None:
+        """Keep those who wait for this search from giving up on it."""
+        self.active_at = time.monotonic()
 
     def leader(self) -> "Flight":
         """Return the equal flight that is under way, which is this one if there was none."""

@@ -17,6 +17,7 @@ _NO_SOURCES = (
     "allowance is spent until 00:00 UTC. The API does not say which. The answer was written without "
     "search results."
 )
+_REFUSED = "The model refused the request, and no sources came. The text is no search result."
 _MAY_LACK_SOURCES = (
     "The stream stopped where its list of sources could still have come, so it may have been cut. "
     "The cited sources were recovered from the annotations; the others are missing."
@@ -26,7 +27,8 @@ _LIBRARIES = ("shannon_search", "langchain", "llama_index")
 
 def report_missing_sources(answer: Answer, policy: Literal["warn", "raise", "ignore"]) -> None:
     """Report an answer that has no sources, or may lack some."""
-    message = _MAY_LACK_SOURCES if answer.sources else _NO_SOURCES
+    cause = _REFUSED if answer.finish_reason == "refusal" else _NO_SOURCES
+    message = _MAY_LACK_SOURCES if answer.sources else cause
     if policy == "raise":
         raise NoSourcesError(message, answer)
     if policy == "warn":

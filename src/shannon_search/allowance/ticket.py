@@ -1,162 +1,182 @@
-"""One searching request's dealings with the cache and the cap, before and after it is sent."""
+"""One searching request's dealings with the cache and the limits, before and after it is sent."""
 
-import logging
+import asyncio
 import threading
 import time
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
+from functools import partial
+from typing import NamedTuple, Protocol, TypeVar
 
-from shannon_search.allowance.cache import answer_in, as_cached, entry_for
-from shannon_search.allowance.flights import Flight
-from shannon_search.allowance.stores import Store, counter_for_today
+from shannon_search.allowance.outages import Access
+from shannon_search.allowance.reuse import Reuse
+from shannon_search.allowance.stores import counter_for_today
+from shannon_search.allowance.stores.protocol import PROBE_SECONDS, WrongStoreError
 from shannon_search.answer import Answer
+from shannon_search.deadline import Deadline
 from shannon_search.errors import SearchLimitError, ShannonError
 
-logger = logging.getLogger(__name__)
+SETTLING_SECONDS = 0.25
+"""How long a caller whose time is up waits for the store's books. They are then kept without it."""
+
+_T = TypeVar("_T")
 
 
-@dataclass
-class Caching:
-    """How a request is cached, and its place among the equal ones under way."""
+class Budget(Protocol):
+    """A further limit on searches, such as one agent run's. Its methods may be called from any thread."""
 
-    key: str
-    ttl: float
-    flight: Flight
-    patience: float
-    """Seconds to wait for a search that shows no sign of life."""
+    def take(self) -> None:
+        """Count a request that is about to be sent, or raise `SearchLimitError`. A cache hit takes none."""
+
+    def give_back(self) -> None:
+        """Undo one `take`, for a request that was not sent or was turned away. An empty search counts."""
+
+
+class Ending(NamedTuple):
+    """How a request ended."""
+
+    outcome: Answer | Exception | None
+    """None if the caller gave up."""
+    may_have_searched: bool
+    """Whether a search of the allowance may have been used."""
+    is_whole: bool
+    """Whether an answer is known to have its end and all its sources."""
 
 
 @dataclass
 class Ticket:
-    """Call `admit` until it no longer says to wait, and then always `settle`.
+    """Call `admit`, and then always `settle`; or else their async forms."""
 
-    Neither method waits, so threads, event loops and processes all share this one logic.
-    """
-
-    store: Store
+    access: Access
     account: str
-    limit: int | None
-    caching: Caching | None
-    _began: float = field(default_factory=time.monotonic)
-    _leader: Flight | None = None
-    _end_lease: Callable[[], None] | None = None
-    _reserved: str | None = None
-    _store_failed: bool = False
+    max_searches: int | None
+    max_empty: int | None
+    budget: Budget | None
+    reuse: Reuse | None
+    deadline: Deadline
+    _taken_from: Budget | None = None
+    _counter: str | None = None
+    """Where the search is counted, once it is."""
+    _admitted: bool = False
     _settled: bool = False
-    # A cancelled task settles while a worker thread may still be inside `admit`.
+    # A caller that is cancelled or out of time settles while another thread may still be admitting it.
     _lock: threading.Lock = field(default_factory=threading.Lock)
 
-    def admit(self) -> Answer | float | None:
-        """Return an answer that costs nothing, or seconds to wait before asking again, or None to send."""
+    def admit(self) -> Answer | None:
+        """Return an answer that costs nothing, or None once the request may be sent."""
+        while isinstance(step := self._run(self._next_look(), self.deadline), float):
+            time.sleep(min(step, self.deadline.left))
+        return step
+
+    async def aadmit(self) -> Answer | None:
+        """Like `admit`, asynchronously."""
+        while isinstance(step := await self._arun(self._next_look(), self.deadline), float):  # noqa: ASYNC110
+            await asyncio.sleep(min(step, self.deadline.left))
+        return step
+
+    def settle(self, ending: Ending) -> None:
+        """Record how the request ended. A failure of the store never costs the caller an answer."""
+        with suppress(TimeoutError):
+            self._run(*self._settling(ending))
+
+    async def asettle(self, ending: Ending) -> None:
+        """Like `settle`, asynchronously."""
+        with suppress(TimeoutError):
+            await self._arun(*self._settling(ending))
+
+    def _run(self, step: Callable[[], _T], deadline: Deadline) -> _T:
+        return deadline.result_of(step) if self.access.store.blocks else step()
+
+    async def _arun(self, step: Callable[[], _T], deadline: Deadline) -> _T:
+        """Run a step off the loop, and to its end even if the caller is cancelled."""
+        if not self.access.store.blocks:
+            return step()
+        return await deadline.awaited(asyncio.shield(asyncio.get_running_loop().run_in_executor(None, step)))
+
+    def _next_look(self) -> Callable[[], Answer | float | None]:
+        self.deadline.check()
+        if self.max_searches is not None:
+            self.access.insist()
+        return self._look
+
+    def _settling(self, ending: Ending) -> tuple[Callable[[], None], Deadline]:
+        self.access.insist()
+        return partial(self._settle, ending), Deadline(max(self.deadline.left, SETTLING_SECONDS))
+
+    def _look(self) -> Answer | float | None:
         with self._lock:
             if self._settled:
                 return None
-            if self.caching:
-                waited = time.monotonic() - self._began
-                answer, under_way = self._look_around(self.caching)
-                if answer:
-                    return as_cached(answer)
-                if under_way:
-                    return min(max(waited / 10, 0.005), 0.1)
-            self._reserve()
+            if self.reuse and (found := self.reuse.look_around()):
+                return found
+            counter = counter_for_today(self.account)
+            self._check_empty_run(counter)
+            if self.budget is not None:
+                self.budget.take()
+                self._taken_from = self.budget
+            self._reserve(counter)
+            self._admitted = True
             return None
 
-    def _look_around(self, caching: Caching) -> tuple[Answer | None, bool]:
-        """Return an answer to reuse, and whether someone else is searching for one."""
-        now = time.monotonic()
-        follows = self._leader is not caching.flight
-        if self._leader and follows and now - self._leader.active_at > caching.patience:
-            self._leader.land(None)  # such as a stream that nobody reads; one follower takes over
-        if self._leader and follows and self._leader.landed:
-            if isinstance(self._leader.outcome, Exception):
-                raise self._leader.outcome
-            if self._leader.outcome:
-                return self._leader.outcome, False
-            self._leader = None
-        self._leader = self._leader or caching.flight.leader()
-        if self._leader is not caching.flight:
-            self._leader.followers.add(caching.flight)
-            return None, not caching.flight.would_block(self._leader)
-        caching.flight.active_at = now
-        with self._optional("searching without the cache"):
-            if answer := answer_in(self.store.get(caching.key), caching.ttl):
-                return answer, False
-            self._end_lease = self.store.lease(caching.key)
-            if not self._end_lease:
-                return None, now - self._began < caching.patience
-            # Another process may have finished between the look-up and the lease.
-            return answer_in(self.store.get(caching.key), caching.ttl), False
-        return None, False
+    def _check_empty_run(self, counter: str) -> None:
+        if self.max_empty is None:
+            return
+        may_search = partial(self.access.store.may_search, counter, self.max_empty)
+        if self.access.optional(may_search, "max_empty_searches is not checked") is False:
+            raise _limit_error(
+                f"The limit of {self.max_empty} searches in a row without sources (max_empty_searches) is "
+                "reached, so the account's search allowance is probably spent. In case it is not, one search "
+                f"is let through every {PROBE_SECONDS // 60} minutes."
+            )
 
-    def _reserve(self) -> None:
-        counter = counter_for_today(self.account)
-        if self.limit is None:
-            if not self._store_failed:
-                with self._optional("this search is not counted"):
-                    self.store.reserve(counter, None)
-                    self._reserved = counter
+    def _reserve(self, counter: str) -> None:
+        reserve = partial(self.access.store.reserve, counter, self.max_searches)
+        if self.max_searches is None:
+            self._counter = counter if self.access.optional(reserve, "this search is not counted") else None
             return
         try:
-            granted = self.store.reserve(counter, self.limit)
+            granted = self.access.needed(reserve)
+        except WrongStoreError:
+            raise
         except ShannonError as error:
-            raise ShannonError(
-                f"max_searches_per_day cannot be checked, so nothing was sent. {error}"
-            ) from error
+            message = f"max_searches_per_day cannot be checked, so nothing was sent. {error}"
+            raise ShannonError(message) from error
         if not granted:
-            resets_at = datetime.now(UTC).replace(hour=0, minute=0, second=0, microsecond=0) + timedelta(
-                days=1
+            raise _limit_error(
+                f"The limit of {self.max_searches} searches a day (max_searches_per_day) is reached."
             )
-            raise SearchLimitError(
-                f"The limit of {self.limit} searches a day (max_searches_per_day) is reached. "
-                f"It resets at 00:00 UTC on {resets_at.date()}.",
-                resets_at,
-            )
-        self._reserved = counter
+        self._counter = counter
 
-    def show_life(self) -> None:
-        """Keep those who wait for this search from giving up on it."""
-        if self.caching:
-            self.caching.flight.active_at = time.monotonic()
-
-    def settle(self, outcome: Answer | Exception | None, *, spent: bool, whole: bool) -> None:
-        """Record how the request ended. A failure of the store never costs the caller an answer.
-
-        Args:
-            outcome: The answer, the failure, or None if the caller gave up.
-            spent: Whether a search may have been used.
-            whole: Whether an answer is known to have all its sources.
-        """
+    def _settle(self, ending: Ending) -> None:
+        outcome = ending.outcome
         with self._lock:
             self._settled = True
-            if self._reserved and not spent:
-                with self._optional("an unused search stays counted"):
-                    self.store.give_back(self._reserved)
-            if not (caching := self.caching):
-                return
             try:
-                if isinstance(outcome, Answer) and outcome.sources and whole and not outcome.cached:
-                    with self._optional("the answer is not cached"):
-                        self.store.put(caching.key, entry_for(outcome), caching.ttl)
-                if self._end_lease:
-                    with self._optional("other workers wait until the lease runs out"):
-                        self._end_lease()
+                if self._admitted and isinstance(outcome, Answer):
+                    self._record(outcome, ending.is_whole)
+                elif self._taken_from is not None and not ending.may_have_searched:
+                    self._taken_from.give_back()
+                if self._counter and not ending.may_have_searched:
+                    give_back = partial(self.access.store.give_back, self._counter)
+                    self.access.optional(give_back, "an unused search stays counted")
             finally:
-                if self._leader:
-                    self._leader.followers.discard(caching.flight)
-                # The others have caps of their own, and must each be told of sources that may be missing.
-                private = (
-                    not whole
-                    if isinstance(outcome, Answer)
-                    else not self._reserved and self.limit is not None
-                )
-                caching.flight.land(None if private else outcome)
+                if self.reuse:
+                    # The others have limits of their own, and must each be told of what may be missing.
+                    is_shared = ending.is_whole if isinstance(outcome, Answer) else self._admitted
+                    self.reuse.end(outcome if is_shared else None)
 
-    @contextmanager
-    def _optional(self, consequence: str) -> Iterator[None]:
-        try:
-            yield
-        except ShannonError as error:
-            self._store_failed = True
-            logger.warning("%s; %s.", error, consequence)
+    def _record(self, answer: Answer, is_whole: bool) -> None:
+        refused = answer.finish_reason == "refusal"
+        if self.reuse and answer.sources and is_whole and not refused:
+            self.reuse.keep(answer)
+        # A refusal without sources says nothing of the allowance.
+        if self._counter and (answer.sources or not refused):
+            note = partial(self.access.store.note_search, self._counter, found=bool(answer.sources))
+            self.access.optional(note, "max_empty_searches misses this search")
+
+
+def _limit_error(reason: str) -> SearchLimitError:
+    resets_at = datetime.now(UTC).replace(hour=0, minute=0, second=0, microsecond=0) + timedelta(days=1)
+    return SearchLimitError(f"{reason} It resets at 00:00 UTC on {resets_at.date()}.", resets_at)

@@ -1,1 +1,1 @@
-"""HTTP through the `openai` SDK: connections, failures and retries."""
+"""HTTP through the `openai` SDK's HTTP client, with its exceptions: connections, failures and retries."""

@@ -2,24 +2,19 @@
 
 import asyncio
 import logging
+import math
 import time
-from collections.abc import AsyncGenerator, Generator, Iterator
-from contextlib import contextmanager
+from collections.abc import AsyncGenerator, Generator
+from contextlib import aclosing, closing
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
-import openai
-
 from shannon_search.answer import Answer
-from shannon_search.transport.connections import http
-from shannon_search.transport.failures import (
-    cannot_have_searched,
-    is_http_error,
-    presentable,
-    redacted,
-    retry_delay,
-)
+from shannon_search.deadline import Deadline
+from shannon_search.transport.attempt import Attempt
+from shannon_search.transport.failures import redacted
+from shannon_search.transport.retries import cannot_have_searched, retry_delay
 from shannon_search.wire.parser import Endpoint, ReplyReader
 from shannon_search.wire.reply import Delta
 
@@ -34,6 +29,7 @@ class Exchange:
 
     endpoint: Endpoint
     url: str
+    headers: dict[str, str]
     content: bytes
     api_key: str
     stream: bool
@@ -52,95 +48,70 @@ class Exchange:
     """Set once the reply has been read to its end."""
     _retries_taken: int = 0
 
-    def run(self, sdk: openai.OpenAI) -> Generator[Delta]:
+    def run(self, client: Any, deadline: Deadline) -> Generator[Delta]:
         """Make the exchange."""
-        response = None
-        while response is None:
-            try:
-                response = sdk.post(**self._attempt())
-            except openai.APIError as error:
-                failure = error
-            if response is None:
-                time.sleep(self._delay_or_raise(failure))
-        reader = self._reader()
-        try:
-            with self._reading(reader, response):
-                for chunk in response.iter_bytes():
-                    yield from reader.feed(chunk)
-                    if reader.done:
+        while True:
+            attempt = self._attempt(client, deadline)
+            with closing(deadline.each(attempt.chunks())) as chunks, attempt:
+                for chunk in chunks:
+                    yield from attempt.feed(chunk)
+                    if attempt.done:
                         break
-        finally:
-            response.close()
-        yield from self._finish(reader)
+            if (delay := self._delay_or_raise(attempt, deadline)) is None:
+                break
+            time.sleep(delay)
+        yield from self._finish(attempt.reader)
 
-    async def arun(self, sdk: openai.AsyncOpenAI) -> AsyncGenerator[Delta]:
+    async def arun(self, client: Any, deadline: Deadline) -> AsyncGenerator[Delta]:
         """Make the exchange, asynchronously."""
-        response = None
-        while response is None:
-            try:
-                response = await sdk.post(**self._attempt())
-            except openai.APIError as error:
-                failure = error
-            if response is None:
-                await asyncio.sleep(self._delay_or_raise(failure))
-        reader = self._reader()
-        try:
-            with self._reading(reader, response):
-                async for chunk in response.aiter_bytes():
-                    for delta in reader.feed(chunk):
-                        yield delta
-                    if reader.done:
-                        break
-        finally:
-            await response.aclose()
-        for delta in self._finish(reader):
+        while True:
+            attempt = self._attempt(client, deadline)
+            async with aclosing(deadline.aeach(attempt.achunks())) as chunks:
+                with attempt:
+                    async for chunk in chunks:
+                        for delta in attempt.feed(chunk):
+                            yield delta
+                        if attempt.done:
+                            break
+            if (delay := self._delay_or_raise(attempt, deadline)) is None:
+                break
+            await asyncio.sleep(delay)
+        for delta in self._finish(attempt.reader):
             yield delta
 
-    def _attempt(self) -> dict[str, Any]:
-        self.may_have_searched = True
-        connect = min(self.timeout or CONNECT_TIMEOUT, CONNECT_TIMEOUT)
-        return {
-            "path": self.url,
-            "cast_to": http.Response,
-            "content": self.content,
-            # Also for a plain reply, whose size can only be limited while it is read.
-            "stream": True,
-            # A redirect would take `x-api-key` to another host.
-            "options": {"timeout": (connect, *[self.timeout] * 3), "follow_redirects": False},
-        }
-
-    def _delay_or_raise(self, error: openai.APIError) -> float:
-        """Called outside `except`, so that the SDK's error, which may hold the key, is not chained."""
-        self.may_have_searched = not cannot_have_searched(error)
-        delay = retry_delay(error, self._retries_taken, searching=self.searching)
-        shown = presentable(error, self.api_key)
-        if delay is None or self._retries_taken >= self.max_retries:
-            # Once the server has spoken, the cause may quote it.
-            raise shown from (error.__cause__ if is_http_error(error.__cause__, "ConnectError") else None)
-        self._retries_taken += 1
-        logger.info("Retrying in %.1f s: %s", delay, shown)
-        return delay
-
-    def _reader(self) -> ReplyReader:
-        redact = partial(redacted, api_key=self.api_key)
-        return ReplyReader(
+    def _attempt(self, client: Any, deadline: Deadline) -> Attempt:
+        deadline.check()
+        # The deadline strikes first; this ends the read that it leaves behind.
+        silence = min(self.timeout or math.inf, deadline.left + 0.1)
+        timeout = min(silence, CONNECT_TIMEOUT), *[None if silence == math.inf else silence] * 3
+        request = client.build_request(
+            "POST", self.url, headers=self.headers, content=self.content, timeout=timeout
+        )
+        reader = ReplyReader(
             self.endpoint,
             stream=self.stream,
             searched=self.searching,
             needs_finish=self.needs_finish,
-            redact=redact,
+            redact=partial(redacted, api_key=self.api_key),
         )
+        self.may_have_searched = True
+        return Attempt(client, request, reader, self.api_key)
 
-    @contextmanager
-    def _reading(self, reader: ReplyReader, response: Any) -> Iterator[None]:
-        try:
-            yield
-        except Exception as error:
-            if not is_http_error(error, "RequestError"):
-                raise
-            if is_http_error(error, "TimeoutException") and not reader.has_everything:
-                raise presentable(openai.APITimeoutError(response.request), self.api_key) from error
-            reader.connection_lost(error)
+    def _delay_or_raise(self, attempt: Attempt, deadline: Deadline) -> float | None:
+        """Return the seconds until the next attempt, or None if this one has brought a reply."""
+        if (error := attempt.failure()) is None:
+            return None
+        if attempt.was_accepted:
+            raise error
+        self.may_have_searched = not cannot_have_searched(error)
+        delay = retry_delay(error, self._retries_taken, searching=self.searching)
+        if delay is None or self._retries_taken >= self.max_retries:
+            raise error
+        if delay >= deadline.left:
+            raise deadline.strike() from error
+        self._retries_taken += 1
+        logger.info("Retrying in %.1f s: %s", delay, error)
+        return delay
 
     def _finish(self, reader: ReplyReader) -> list[Delta]:
         deltas, self.answer = reader.finish()

@@ -1,18 +1,23 @@
-"""What a failed request means: its message, whether it may have searched, and when to try again."""
+"""The SDK's exception for each failure, with a message that names the cause, and without the API key."""
 
 import json
-import random
-import time
-from email.utils import mktime_tz, parsedate_tz
-from typing import Any
+import ssl
+from typing import Any, TypeGuard
 
 import openai
 
+from shannon_search.transport.connections import http
 from shannon_search.wire.parser import error_text
 
-MAX_RETRY_AFTER = 60.0
-"""A server that asks for a longer wait gets no retry; the caller gets its error."""
-MAX_BACKOFF = 8.0
+_STATUS_ERRORS: dict[int, type[openai.APIStatusError]] = {
+    400: openai.BadRequestError,
+    401: openai.AuthenticationError,
+    403: openai.PermissionDeniedError,
+    404: openai.NotFoundError,
+    409: openai.ConflictError,
+    422: openai.UnprocessableEntityError,
+    429: openai.RateLimitError,
+}
 
 
 def is_http_error(error: BaseException | None, *kinds: str) -> bool:
@@ -20,37 +25,21 @@ def is_http_error(error: BaseException | None, *kinds: str) -> bool:
     return any(cls.__name__ in kinds and cls.__module__.startswith("httpx") for cls in type(error).__mro__)
 
 
-def _never_connected(error: BaseException) -> bool:
-    return is_http_error(error.__cause__, "ConnectError", "ConnectTimeout", "PoolTimeout", "ProxyError")
+def is_timeout(error: BaseException | None) -> bool:
+    """Whether `error` is that of `timeout` or of `total_timeout`."""
+    return isinstance(error, openai.APITimeoutError) or is_http_error(error, "TimeoutException")
 
 
-def cannot_have_searched(error: BaseException) -> bool:
-    """Whether the request was never received, or was turned away."""
-    if isinstance(error, openai.APIStatusError):
-        return error.status_code == 503 or (error.status_code < 500 and error.status_code not in (408, 499))
-    return _never_connected(error)
+def is_connection_failure(error: BaseException | None) -> TypeGuard[Exception]:
+    """Whether `error` is the network's doing, and not a program's."""
+    # The HTTP library lets two failures of TLS through as they are.
+    is_unmapped = isinstance(error, ssl.SSLError) or type(error).__name__ == "EndOfStream"
+    return is_unmapped or is_timeout(error) or is_http_error(error, "RequestError")
 
 
-def retry_delay(error: openai.APIError, retries_taken: int, *, searching: bool) -> float | None:
-    """Return the seconds to wait before sending again, or None if the request must not be resent."""
-    backoff = min(0.5 * 2 ** min(retries_taken, 8), MAX_BACKOFF) * random.uniform(0.75, 1)
-    if not isinstance(error, openai.APIStatusError):
-        return None if searching and not _never_connected(error) else backoff
-    status = error.status_code
-    if status not in (429, 503) and (searching or (status not in (408, 409) and status < 500)):
-        return None
-    asked = _retry_after(error.response.headers)
-    return backoff if asked is None else asked if asked <= MAX_RETRY_AFTER else None
-
-
-def _retry_after(headers: Any) -> float | None:
-    value = headers.get("retry-after", "")
-    try:
-        date = parsedate_tz(value)
-        seconds = mktime_tz(date) - time.time() if date else float(value)
-    except (ValueError, OverflowError):
-        return None
-    return seconds if seconds >= 0 else None
+def never_connected(error: BaseException | None) -> bool:
+    """Whether the HTTP library's error came before the server could hear of the request."""
+    return is_http_error(error, "ConnectError", "ConnectTimeout", "PoolTimeout", "ProxyError")
 
 
 def redacted(data: bytes, api_key: str) -> bytes:
@@ -61,33 +50,52 @@ def redacted(data: bytes, api_key: str) -> bytes:
     return data
 
 
-def presentable(error: openai.APIError, api_key: str) -> openai.APIError:
-    """Return `error` with a message that names the cause, and without the key anywhere in it."""
-    sent = error.request
-    request = type(sent)(sent.method, sent.url)
-    if isinstance(error, openai.APITimeoutError):
-        return openai.APITimeoutError(request)
-    if not isinstance(error, openai.APIStatusError):
-        cause = f"{type(error.__cause__).__name__}: {error.__cause__}".removesuffix(": ")
-        cause = redacted(cause.encode(errors="replace"), api_key).decode()
-        return openai.APIConnectionError(
-            message=f"Connection error to {sent.url.host} ({cause}).", request=request
-        )
+def out_of_time(url: str, seconds: float | None) -> openai.APITimeoutError:
+    """Return the error for a call that cannot end within its `total_timeout`."""
+    error = openai.APITimeoutError(http.Request("POST", url))
+    error.message = f"Request timed out: the call cannot end within {seconds:g} s (total_timeout)."
+    error.args = (error.message,)
+    return error
 
-    content = redacted(error.response.content, api_key)
+
+def connection_error(sent: Any, cause: Exception, api_key: str) -> openai.APIConnectionError:
+    """Return the error for a request that got no response, or whose response fell silent."""
+    error: openai.APIConnectionError
+    if is_timeout(cause):
+        error = openai.APITimeoutError(_without_headers(sent))
+    else:
+        why = f"{type(cause).__name__}: {cause}".removesuffix(": ")
+        why = redacted(why.encode(errors="replace"), api_key).decode()
+        message = f"Connection error to {sent.url.host} ({why})."
+        error = openai.APIConnectionError(message=message, request=_without_headers(sent))
+    if never_connected(cause):  # once the server has spoken, the cause may quote it
+        cause.request = error.request  # type: ignore[attr-defined]
+        error.__cause__ = cause
+    return error
+
+
+def status_error(sent: Any, received: Any, content: bytes, api_key: str) -> openai.APIStatusError:
+    """Return the error for a response whose status is no success."""
+    status = received.status_code
+    content = redacted(content, api_key)
     try:
         body = json.loads(content)
+        text = error_text(body)
     except (ValueError, RecursionError):
         body = content.decode(errors="replace")
+        text = error_text(body)
     headers = [
         (name, redacted(value, api_key))
-        for name, value in error.response.headers.raw
+        for name, value in received.headers.raw
         if not name.lower().startswith((b"content-", b"transfer-"))
     ]
-    response = type(error.response)(error.status_code, headers=headers, content=content, request=request)
-    message = f"Error code: {error.status_code} - {error_text(body) or response.reason_phrase or 'no body'}"
-    if error.status_code == 401:
+    response = type(received)(status, headers=headers, content=content, request=_without_headers(sent))
+    message = f"Error code: {status} - {text or response.reason_phrase or 'no body'}"
+    if status == 401:
         message += " (check SHANNON_API_KEY)"
-    return type(error)(
-        message, response=response, body=body.get("error", body) if isinstance(body, dict) else body
-    )
+    kind = openai.InternalServerError if status >= 500 else _STATUS_ERRORS.get(status, openai.APIStatusError)
+    return kind(message, response=response, body=body.get("error", body) if isinstance(body, dict) else body)
+
+
+def _without_headers(request: Any) -> Any:
+    return type(request)(request.method, request.url)

@@ -6,7 +6,7 @@ import signal
 
 import pytest
 
-from shannon_search import SearchLimitError, ShannonClient, ShannonError
+from shannon_search import Answer, SearchLimitError, ShannonClient, ShannonError
 from shannon_search.testing import RawReply
 from tests.replies import CITED, DATA, QUESTION, WAYS, eventually
 
@@ -81,8 +81,8 @@ def test_a_stored_entry_of_format_1_opens_whole(redis_server, cached):
     client, key = cached
     entry = (DATA / "stored" / "redis-entry-1.json").read_bytes()
     redis_server.redis.set(key, entry)
-    free = {"cached": True, "usage": {"input_tokens": 0, "output_tokens": 0, "total_tokens": 0}}
-    assert client.search(QUESTION).model_dump().items() >= (json.loads(entry)["answer"] | free).items()
+    free = {"cached": True, "usage": {}}
+    assert client.search(QUESTION) == Answer.model_validate(json.loads(entry)["answer"] | free)
 
 
 @pytest.mark.parametrize("way", ["search", "astream"])

@@ -1,116 +1,109 @@
 """The store that processes and machines share."""
 
-import logging
 import math
-import threading
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from typing import cast
+import time
 
-import redis
-from redis.backoff import NoBackoff
-from redis.lock import Lock
-from redis.retry import Retry
-
-from shannon_search.errors import ShannonError
-
-logger = logging.getLogger(__name__)
-
-SOCKET_SECONDS = 2.0
-COUNTER_SECONDS = 2 * 86400
-"""A day's count outlives the day, since a search that began before midnight may be given back after it."""
-LEASE_SECONDS = 6.0
-"""A live worker keeps renewing its lease, so this is the longest that a dead one holds up the others."""
+from shannon_search.allowance.stores.protocol import (
+    COUNTER_SECONDS,
+    LEASE_SECONDS,
+    PROBE_SECONDS,
+    Holder,
+    StoreUnreachableError,
+)
+from shannon_search.allowance.stores.redis_server import RedisServer
 
 _COUNTER = "shannon-search:searches:"
+_EMPTY_RUN = "shannon-search:empty:"
 _ANSWER = "shannon-search:answer:"
 _LEASE = "shannon-search:searching:"
 
-_RESERVE = """
+# Each step is a script on one key, so that it is atomic and runs on one node of a cluster.
+_GET = "return redis.call('MGET', KEYS[1])[1]"  # unlike GET, MGET takes a value of another type for a miss
+_SET = "redis.call('SET', KEYS[1], ARGV[1], 'PX', ARGV[2])"
+_DELETE = "redis.call('DEL', KEYS[1])"
+_CLOCK = "local time = redis.call('TIME') local now = time[1] * 1000 + math.floor(time[2] / 1000)"
+_RESERVE = f"""
 local limit = tonumber(ARGV[1])
 if limit >= 0 and tonumber(redis.call('GET', KEYS[1]) or 0) >= limit then return 0 end
 redis.call('INCR', KEYS[1])
-redis.call('EXPIRE', KEYS[1], ARGV[2])
+redis.call('EXPIRE', KEYS[1], {COUNTER_SECONDS})
 return 1
 """
 _GIVE_BACK = "if tonumber(redis.call('GET', KEYS[1]) or 0) > 0 then redis.call('DECR', KEYS[1]) end"
-
-
-@contextmanager
-def _reaching_redis() -> Iterator[None]:
-    try:
-        yield
-    except redis.RedisError as error:
-        raise ShannonError(f"The Redis server at store_url failed: {error}") from error
+_LENGTHEN_RUN = f"""
+redis.call('HINCRBY', KEYS[1], 'length', 1)
+redis.call('HSET', KEYS[1], 'tried_at', ARGV[1])
+redis.call('EXPIRE', KEYS[1], {COUNTER_SECONDS})
+"""
+_MAY_SEARCH = f"""
+local run = redis.call('HMGET', KEYS[1], 'length', 'tried_at')
+if tonumber(run[1] or 0) < tonumber(ARGV[1]) then return 1 end
+if ARGV[2] - run[2] < {PROBE_SECONDS} then return 0 end
+redis.call('HSET', KEYS[1], 'tried_at', ARGV[2])
+return 1
+"""
+_HOLD = f"""
+local holder = redis.call('GET', KEYS[1])
+if holder and holder:sub(1, #ARGV[1]) ~= ARGV[1] then return 0 end
+redis.call('SET', KEYS[1], ARGV[1] .. ARGV[2], 'PX', {int(LEASE_SECONDS * 1000)})
+return 1
+"""
+_RELEASE = "if redis.call('GET', KEYS[1]) == ARGV[1] .. ARGV[2] then redis.call('DEL', KEYS[1]) end"
 
 
 class RedisStore:
-    """A `Store` on Redis."""
+    """A `Store` on a Redis server or cluster."""
 
     blocks = True
 
     def __init__(self, url: str) -> None:
-        self._redis = redis.Redis.from_url(
-            url,
-            socket_timeout=SOCKET_SECONDS,
-            socket_connect_timeout=SOCKET_SECONDS,
-            # A reservation whose reply was lost must not be made twice.
-            retry=Retry(NoBackoff(), 0),
-            max_connections=2**16,
-        )
-        try:
-            self._redis.connection_pool.make_connection()  # it checks the URL's options, and does not connect
-        except TypeError as error:
-            raise ValueError(f"store_url has an unknown option: {error}") from None
-        self._reserve = self._redis.register_script(_RESERVE)
-        self._give_back = self._redis.register_script(_GIVE_BACK)
+        self._server = RedisServer(url)
 
-    @_reaching_redis()
     def count(self, counter: str) -> int:
         """Return the counter's value."""
-        return int(cast("bytes | None", self._redis.get(_COUNTER + counter)) or 0)
+        return int(self._server.run(_GET, _COUNTER + counter) or 0)
 
-    @_reaching_redis()
     def reserve(self, counter: str, limit: int | None) -> bool:
         """Add one to the counter, unless it has reached `limit`."""
-        return bool(self._reserve([_COUNTER + counter], [-1 if limit is None else limit, COUNTER_SECONDS]))
+        return self._now_or_never(_RESERVE, _COUNTER + counter, -1 if limit is None else limit)
 
-    @_reaching_redis()
     def give_back(self, counter: str) -> None:
         """Undo one `reserve`."""
-        self._give_back([_COUNTER + counter])
+        self._server.run(_GIVE_BACK, _COUNTER + counter)
 
-    @_reaching_redis()
+    def note_search(self, counter: str, *, found: bool) -> None:
+        """End the run of empty searches, or add one to it."""
+        self._server.run(_DELETE if found else _LENGTHEN_RUN, _EMPTY_RUN + counter, time.time())
+
+    def may_search(self, counter: str, max_empty: int) -> bool:
+        """Whether the run is shorter than `max_empty`, or else this caller gets the probe."""
+        return bool(self._server.run(_MAY_SEARCH, _EMPTY_RUN + counter, max_empty, time.time()))
+
     def get(self, key: str) -> bytes | None:
         """Return a cache entry."""
-        # Unlike GET, MGET takes a value of another type for a miss.
-        return cast("list[bytes | None]", self._redis.mget([_ANSWER + key]))[0]
+        entry: bytes | None = self._server.run(_GET, _ANSWER + key)
+        return entry
 
-    @_reaching_redis()
     def put(self, key: str, entry: bytes, ttl: float) -> None:
         """Keep a cache entry for `ttl` seconds."""
-        self._redis.set(_ANSWER + key, entry, px=math.ceil(ttl * 1000))
+        self._server.run(_SET, _ANSWER + key, entry, math.ceil(ttl * 1000))
 
-    @_reaching_redis()
-    def lease(self, key: str) -> Callable[[], None] | None:
-        """Become the one process that searches for `key`. Return the call that ends this, or None."""
-        lock = self._redis.lock(_LEASE + key, timeout=LEASE_SECONDS, thread_local=False)
-        if not lock.acquire(blocking=False):
-            return None
-        ended = threading.Event()
-        threading.Thread(target=_renew, args=(lock, ended), name="shannon-search-lease", daemon=True).start()
+    def hold(self, key: str, holder: Holder) -> bool:
+        """Take or renew the lease on `key`, unless another process has it."""
+        return self._now_or_never(_HOLD, _LEASE + key, *holder)
 
-        def end() -> None:
-            ended.set()
-            with _reaching_redis():
-                lock.release()
+    def release(self, key: str, holder: Holder) -> None:
+        """End the lease, if it is still this holder's."""
+        self._server.run(_RELEASE, _LEASE + key, *holder)
 
-        return end
+    def _now_or_never(self, script: str, key: str, *arguments: str | int) -> bool:
+        """Run a script that must not take effect once we have stopped waiting for it.
 
-
-def _renew(lock: Lock, ended: threading.Event) -> None:
-    while not ended.wait(LEASE_SECONDS / 3):
-        try:
-            lock.reacquire()
-        except redis.RedisError as error:
-            logger.debug("Could not renew a lease, so another worker may search too: %s", error)
+        A frozen server runs what it was sent when it wakes. So the script has a deadline, on the server's
+        own clock, that leaves its reply a tenth of the time to arrive.
+        """
+        too_late = self._server.run(f"{_CLOCK} return now", key) + 900 * self._server.reply_seconds
+        in_time = f"{_CLOCK} if now > tonumber(ARGV[#ARGV]) then return -1 end {script}"
+        if (result := self._server.run(in_time, key, *arguments, too_late)) < 0:
+            raise StoreUnreachableError("The Redis server at store_url failed: it answered too late.")
+        return bool(result)

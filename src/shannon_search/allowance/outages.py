@@ -1,0 +1,59 @@
+"""One call's access to a store that may be down, which must cost no call more than one wait."""
+
+import logging
+import time
+from collections.abc import Callable
+from typing import TypeVar
+
+from shannon_search.allowance.stores.protocol import Store, StoreUnreachableError, WrongStoreError
+from shannon_search.errors import ShannonError
+
+logger = logging.getLogger(__name__)
+
+REST_SECONDS = 5.0
+"""How long a store that did not answer is left alone by those who can do without it."""
+
+_T = TypeVar("_T")
+
+_OUTAGES: dict[Store, tuple[float, str]] = {}
+"""When and how each store last failed to answer, unless it has answered since."""
+
+
+class Access:
+    """Runs a call's steps on its store, unless the store has just failed to answer this call or another."""
+
+    def __init__(self, store: Store) -> None:
+        self.store = store
+        self._heed_since = time.monotonic() - REST_SECONDS
+        self._outage: str | None = None
+        self._has_answered = False
+
+    def insist(self) -> None:
+        """Have the next steps try the store, unless it fails another call while they wait for a thread."""
+        self._heed_since = time.monotonic()
+
+    def needed(self, step: Callable[[], _T]) -> _T:
+        """Run a step, or raise the store's failure."""
+        if (outage := _OUTAGES.get(self.store)) and outage[0] > self._heed_since:
+            self._outage = outage[1]
+        if self._outage:
+            raise StoreUnreachableError(self._outage)
+        try:
+            result = step()
+        except StoreUnreachableError as error:
+            self._outage = str(error)
+            _OUTAGES[self.store] = time.monotonic(), self._outage
+            raise
+        _OUTAGES.pop(self.store, None)
+        self._has_answered = True
+        return result
+
+    def optional(self, step: Callable[[], _T], otherwise: str) -> _T | None:
+        """Run a step, or log the store's failure and what follows from it."""
+        try:
+            return self.needed(step)
+        except ShannonError as error:
+            if isinstance(error, WrongStoreError) and not self._has_answered:
+                raise  # it is the call's first step, so nothing is paid for yet
+            logger.warning("%s; %s.", str(error).removesuffix("."), otherwise)
+            return None

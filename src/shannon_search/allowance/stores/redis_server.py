@@ -1,0 +1,68 @@
+"""Reaching the Redis store's server or cluster: its URL, the time that it has, and its failures."""
+
+import os
+from typing import Any
+from urllib.parse import urlsplit
+
+import redis
+from redis.backoff import NoBackoff
+from redis.connection import parse_url
+from redis.exceptions import AskError, RedisClusterException
+from redis.retry import Retry
+
+from shannon_search.allowance.stores.protocol import REPLY_SECONDS, StoreUnreachableError
+from shannon_search.deadline import Deadline
+from shannon_search.errors import ShannonError
+
+_UNREACHABLE = (redis.ConnectionError, redis.TimeoutError, RedisClusterException, TimeoutError)
+
+
+class RedisServer:
+    """One server, or a cluster. It connects on first use."""
+
+    def __init__(self, url: str) -> None:
+        self._is_cluster = urlsplit(url).scheme.endswith("+cluster")
+        self._url = url.replace("+cluster", "", 1) if self._is_cluster else url
+        asked: dict[str, Any] = parse_url(self._url)  # type: ignore[no-untyped-call]
+        self.reply_seconds: float = asked.get("socket_timeout") or REPLY_SECONDS
+        self._options: dict[str, Any] = {
+            "socket_timeout": self.reply_seconds,
+            "socket_connect_timeout": self.reply_seconds,
+            # A reservation whose reply was lost must not be made twice.
+            "retry": Retry(NoBackoff(), 0),
+            "max_connections": 2**16,
+        }
+        if self._is_cluster and asked.get("db"):
+            raise ValueError("A Redis Cluster has only database 0: leave the number out of store_url.")
+        self._single = redis.Redis.from_url(self._url, **self._options)
+        try:
+            self._single.connection_pool.make_connection()  # checks the URL's options, without connecting
+        except TypeError as error:
+            raise ValueError(f"store_url has an unknown option: {error}") from None
+        self._clusters: dict[int, Any] = {}
+
+    def run(self, script: str, key: str, *arguments: str | bytes | float) -> Any:
+        """Run a Lua script on the node that has `key`."""
+        try:
+            if not self._is_cluster:
+                return self._single.eval(script, 1, key, *arguments)
+            # The client would wait for each frozen node in turn, as it asks them for the cluster's layout.
+            deadline = Deadline(self.reply_seconds, lambda: TimeoutError("Timeout waiting for the cluster"))
+            return deadline.result_of(lambda: self._cluster().eval(script, 1, key, *arguments))
+        except (redis.RedisError, *_UNREACHABLE) as error:
+            if not self._is_cluster and (isinstance(error, AskError) or "in cluster mode" in str(error)):
+                raise ShannonError(
+                    "The Redis server at store_url is a node of a cluster. Begin store_url with "
+                    "redis+cluster://, or with rediss+cluster:// for TLS."
+                ) from error
+            kind = StoreUnreachableError if isinstance(error, _UNREACHABLE) else ShannonError
+            raise kind(f"The Redis server at store_url failed: {error}") from error
+
+    def _cluster(self) -> Any:
+        # Making the client connects. Each process has its own, since a fork may copy its locks while held.
+        if (process := os.getpid()) not in self._clusters:
+            # Before redis-py 6, a cluster's retries have a setting of their own.
+            retries = {"cluster_error_retry_attempts": 0} if redis.VERSION[0] < 6 else {}
+            made = redis.RedisCluster.from_url(self._url, **self._options, **retries)
+            self._clusters.setdefault(process, made)
+        return self._clusters[process]

@@ -1,0 +1,107 @@
+"""The SQLite store's file: making it, recognising it, and one transaction on it.
+
+Each transaction has a connection of its own. So between two of them the store is one closed file, which
+can be copied or deleted, and no connection crosses a fork, where SQLite's locks would go wrong.
+"""
+
+import os
+import random
+import sqlite3
+import threading
+import time
+from collections.abc import Callable
+from contextlib import closing
+from pathlib import Path
+from typing import TypeVar
+
+from shannon_search.allowance.stores.protocol import REPLY_SECONDS, StoreUnreachableError, WrongStoreError
+from shannon_search.errors import ShannonError
+
+FORMAT = 1
+APPLICATION_ID = int.from_bytes(b"ShSe")
+MAX_FILE_BYTES = 64 * 2**20
+PAGE_BYTES = 4096
+
+_SCHEMA = (
+    f"PRAGMA application_id = {APPLICATION_ID}",
+    f"PRAGMA user_version = {FORMAT}",
+    """CREATE TABLE days (
+        counter TEXT PRIMARY KEY,
+        searches INTEGER NOT NULL DEFAULT 0,
+        empty_run INTEGER NOT NULL DEFAULT 0,
+        tried_at REAL NOT NULL DEFAULT 0,
+        expires_at REAL NOT NULL
+    ) WITHOUT ROWID""",
+    "CREATE TABLE answers (key TEXT NOT NULL UNIQUE, expires_at REAL NOT NULL, entry BLOB NOT NULL)",
+    "CREATE INDEX answers_by_expiry ON answers (expires_at)",
+    """CREATE TABLE leases (
+        key TEXT PRIMARY KEY, process TEXT NOT NULL, lease TEXT NOT NULL, renewed_at REAL NOT NULL
+    ) WITHOUT ROWID""",
+)
+
+_T = TypeVar("_T")
+
+# Reentrant, since the garbage collector may settle an abandoned stream anywhere.
+_connected = threading.RLock()
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(
+        before=_connected.acquire, after_in_parent=_connected.release, after_in_child=_connected.release
+    )
+
+
+def transact(file: Path, work: Callable[[sqlite3.Connection], _T], *, writes: bool = True) -> _T:
+    """Do all of `work` or none of it, in a store that is made if it is missing."""
+    give_up_at = time.monotonic() + REPLY_SECONDS
+    while True:
+        try:
+            with _connected:
+                return _attempt(file, work, writes)
+        except (sqlite3.Error, OSError) as error:
+            code = getattr(error, "sqlite_errorcode", 0) & 0xFF
+            if code == sqlite3.SQLITE_NOTADB:
+                raise _not_ours(file) from None
+            failure = f"The SQLite store {file} failed: {error}"
+            if code != sqlite3.SQLITE_BUSY:
+                raise ShannonError(failure) from error
+            if time.monotonic() > give_up_at:
+                raise StoreUnreachableError(failure) from error
+        # SQLite's own wait would hold `_connected`, and its growing pauses let newcomers starve a waiter.
+        time.sleep(random.uniform(0.001, 0.01))
+
+
+def _attempt(file: Path, work: Callable[[sqlite3.Connection], _T], writes: bool) -> _T:
+    if not file.exists():
+        file.parent.mkdir(0o700, parents=True, exist_ok=True)
+        file.touch(0o600)
+    if not file.is_file():
+        raise _not_ours(file)
+    with closing(sqlite3.connect(file, timeout=0, isolation_level=None)) as db:
+        db.execute(f"PRAGMA page_size = {PAGE_BYTES}")
+        db.execute("BEGIN EXCLUSIVE" if writes else "BEGIN")
+        _check_or_set_up(file, db)
+        db.execute(f"PRAGMA max_page_count = {MAX_FILE_BYTES // PAGE_BYTES}")
+        result = work(db)
+        db.commit()
+        return result
+
+
+def _check_or_set_up(file: Path, db: sqlite3.Connection) -> None:
+    if db.execute("PRAGMA application_id").fetchone() == (APPLICATION_ID,):
+        (found,) = db.execute("PRAGMA user_version").fetchone()
+        if found > FORMAT:
+            raise WrongStoreError(
+                f"The store {file} has format {found}, which is newer than this release's ({FORMAT}). "
+                "It is left untouched: upgrade shannon-search, or name another file in store_url."
+            )
+    elif file.stat().st_size:
+        raise _not_ours(file)
+    else:
+        file.chmod(0o600)  # someone else may have made the empty file
+        for statement in _SCHEMA:
+            db.execute(statement)
+
+
+def _not_ours(file: Path) -> WrongStoreError:
+    return WrongStoreError(
+        f"{file} is not a shannon-search store. It is left untouched: name another file in store_url."
+    )
