@@ -13,6 +13,9 @@ _HOMES = {
     "AsyncSearchTool": "tool",
     "Bibliography": "bibliography",
     "Citation": "answer",
+    "Extraction": "extraction",
+    "ExtractionError": "extraction",
+    "FieldCitation": "extraction",
     "IncompleteReplyError": "errors",
     "MalformedReplyError": "errors",
     "NoSourcesError": "errors",
@@ -40,6 +43,7 @@ if TYPE_CHECKING:
         SearchLimitError,
         ShannonError,
     )
+    from shannon_search.extraction import Extraction, ExtractionError, FieldCitation
     from shannon_search.tool import AsyncSearchTool, SearchTool
 else:
     # pytest imports this package for its fixture in every run, and the command must catch Ctrl-C from
@@ -58,6 +62,9 @@ __all__ = [
     "AsyncSearchTool",
     "Bibliography",
     "Citation",
+    "Extraction",
+    "ExtractionError",
+    "FieldCitation",
     "IncompleteReplyError",
     "MalformedReplyError",
     "NoSourcesError",
