@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable, Mapping
 from typing import Annotated, Any, Literal
 
 from pydantic import (
@@ -17,6 +18,7 @@ from shannon_search.pickles import fill_new_fields
 
 SearchStatus = Literal["off", "found", "no_sources"]
 Verdict = Literal["supported", "not_found", "unchecked"]
+ListedSources = Literal["all", "cited", "none"]
 
 
 def well_formed(text: str) -> str:
@@ -46,6 +48,24 @@ class Source(_Frozen):
     """The page's address, as sent."""
     cited: bool = False
     """Whether some citation names this source."""
+
+
+def _numbered(sources: Iterable[Source | Mapping[str, Any]]) -> list[Source]:
+    by_number: dict[int, Source] = {}
+    for position, given in enumerate(sources, 1):
+        if isinstance(given, Source):
+            source = given
+        elif isinstance(given, Mapping) and "url" in given:
+            number = next((given[key] for key in ("number", "index") if given.get(key) is not None), position)
+            source = Source(number=number, title=given.get("title") or "", url=given["url"])
+        else:
+            raise ValueError(f"Source {position} is neither a Source nor a dict with a 'url': {given!r:.200}")
+        if (first := by_number.setdefault(source.number, source)).url != source.url:
+            raise ValueError(
+                f"Two sources have the number {source.number}: {first.url} and {source.url}. "
+                "A Bibliography gives the sources of several searches one numbering."
+            )
+    return list(by_number.values())
 
 
 class Citation(_Frozen):
@@ -144,20 +164,71 @@ class Answer(_Frozen):
             return NotImplemented
         return {**vars(self), "id": None} == {**vars(other), "id": None}
 
-    def to_markdown(self) -> str:
+    @classmethod
+    def from_text(cls, text: str, sources: Iterable[Source | Mapping[str, Any]]) -> Answer:
+        """Find the citations in any text whose markers name `sources`, such as the output of a RAG chain.
+
+        Args:
+            text: The text, with markers such as `[1]`.
+            sources: `Source`s, or dicts with a `url` and optionally a `title`. A dict's number is its
+                `number`, or else its `index`, or else its position counted from 1.
+
+        Raises:
+            ValueError: A source has no URL, or two pages have one number.
+
+        Example:
+            ```python
+            from shannon_search import Answer
+
+            pages = [{"url": "https://a.example/"}, {"url": "https://b.example/", "title": "Bees"}]
+            answer = Answer.from_text("Bees dance [2]. They also sing.", pages)
+            assert answer.compact().text == "Bees dance [1]. They also sing."
+            assert answer.uncited_claims() == ["They also sing."]
+            ```
+        """
+        from shannon_search.citations.resolve import for_text
+
+        listed = _numbered(sources)
+        return for_text(
+            cls(text=text, sources=listed, search_status="found" if listed else "no_sources"), text
+        )
+
+    def compact(self) -> Answer:
+        """Return the answer with only the sources that it cites, numbered from 1 in the order of first use.
+
+        Text, spans and verdicts stay in step. A number that named no source becomes `[7?]`, since it could
+        otherwise come to name one.
+        """
+        from shannon_search.citations.renumbering import compact
+
+        return compact(self)
+
+    def uncited_claims(self) -> list[str]:
+        """Return the statements that cite no source, in text order and without markers.
+
+        Headings, code, questions, lead-ins that end in a colon and written references are no statements.
+        """
+        from shannon_search.citations.uncited import uncited_claims
+
+        return uncited_claims(self)
+
+    def to_markdown(self, sources: ListedSources = "all") -> str:
         """Return the text with each marker as a link, then the list of sources and any verdicts.
 
         Raw HTML is escaped, an image becomes a link, and only http and https are linked.
+
+        Args:
+            sources: Which sources to list: `"all"`, the `"cited"` ones, or `"none"`.
         """
         from shannon_search.render.markdown import to_markdown
 
-        return to_markdown(self)
+        return to_markdown(self, sources)
 
-    def to_html(self) -> str:
+    def to_html(self, sources: ListedSources = "all") -> str:
         """Return `to_markdown` as an HTML fragment that is safe to put in a page."""
-        from shannon_search.render.markdown import to_html
+        from shannon_search.render.html import to_html
 
-        return to_html(self)
+        return to_html(self, sources)
 
     def _repr_html_(self) -> str:
         return self.to_html()

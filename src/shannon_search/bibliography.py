@@ -1,25 +1,55 @@
 """One numbering for the sources of several answers."""
 
-import re
 import threading
-from bisect import bisect_right
-from itertools import accumulate
-from typing import Any, Literal
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any, Literal, Self
 
-from pydantic import BaseModel, PrivateAttr
+from pydantic import BaseModel, ConfigDict, PrivateAttr, field_validator
 
 from shannon_search.answer import Answer, Source
-from shannon_search.citations.layout import layout_of
-from shannon_search.citations.markers import is_sign
-from shannon_search.citations.places import Place, places_in
-from shannon_search.citations.resolve import for_text
+from shannon_search.citations.renumbering import renumbered
+from shannon_search.citations.urls import page_key
 
 # One for all bibliographies, so that each can be copied and pickled. It is held for microseconds.
 _LOCK = threading.Lock()
 
 
+def _checked(sources: list[Source]) -> list[Source]:
+    numbers = [source.number for source in sources]
+    if len({source.url for source in sources}) < len(numbers) or numbers != list(range(1, len(numbers) + 1)):
+        raise ValueError("A bibliography's sources must have distinct URLs and be numbered 1, 2, 3, ...")
+    return sources
+
+
+@dataclass
+class _Index:
+    """Finds a page's number. It is only a cache, so it makes no two bibliographies differ."""
+
+    sources: list[Source] = field(default_factory=list, compare=False)
+    by_url: dict[str, int] = field(default_factory=dict, compare=False)
+    by_page: dict[str, int] = field(default_factory=dict, compare=False)
+
+    def enter(self, source: Source) -> Source:
+        """Return `source` with its page's number and first URL."""
+        # A stored list may hold two spellings of one page, and each keeps the number that it was given.
+        number = self.by_url.get(source.url) or self.by_page.get(page_key(source.url))
+        if number is None:
+            self.append(source.model_copy(update={"number": len(self.sources) + 1}))
+            return self.sources[-1]
+        first = self.sources[number - 1]
+        if source.cited and not first.cited:
+            self.sources[number - 1] = first.model_copy(update={"cited": True})
+        return source.model_copy(update={"number": number, "url": first.url})
+
+    def append(self, source: Source) -> None:
+        self.sources.append(source)
+        self.by_url[source.url] = source.number
+        self.by_page.setdefault(page_key(source.url), source.number)
+
+
 class Bibliography(BaseModel):
-    """Gives each URL one number across a conversation or an agent's run.
+    """Gives each page one number across a conversation or an agent's run.
 
     It is safe across threads. Store it with `model_dump_json` and open it with `model_validate_json`.
 
@@ -34,102 +64,60 @@ class Bibliography(BaseModel):
         ```
     """
 
+    model_config = ConfigDict(validate_assignment=True)
+
     format: Literal[1] = 1
     """The version of the stored form."""
     sources: list[Source] = []
     """Every source so far, in number order. `cited` says whether any answer cited it."""
 
-    _positions: dict[str, int] = PrivateAttr(default_factory=dict)
-
-    def model_post_init(self, context: Any, /) -> None:
-        """Index the sources of a stored bibliography."""
-        self._positions = {source.url: position for position, source in enumerate(self.sources)}
-        numbers = [source.number for source in self.sources]
-        if len(self._positions) < len(numbers) or numbers != list(range(1, len(numbers) + 1)):
-            raise ValueError("A bibliography's sources must have distinct URLs and be numbered 1, 2, 3, ...")
+    _index: _Index = PrivateAttr(default_factory=_Index)
+    _check_sources = field_validator("sources")(_checked)
 
     def add(self, answer: Answer) -> Answer:
         """Return `answer` in this numbering, with its text, spans, sources and citations in step.
 
         A marker that named no source becomes `[7?]` or the like, since here it could come to name one.
         """
-        cited = {citation.url for citation in answer.citations}
-        sources: dict[str, Source] = {}
+        cited = {page_key(citation.url) for citation in answer.citations}
+        entered: dict[int, Source] = {}
+        successors = {}
         with _LOCK:
+            index = self._current_index()
             for source in sorted(answer.sources, key=lambda source: source.number):
-                if source.url not in sources:
-                    sources[source.url] = self._enter(
-                        source.model_copy(update={"cited": source.url in cited})
-                    )
-        return _renumbered(answer, sources)
+                new = index.enter(source.model_copy(update={"cited": page_key(source.url) in cited}))
+                successors[source.number] = entered.setdefault(new.number, new)
+            self.sources[:] = index.sources
+        return renumbered(answer, successors)
 
     def resolve(self, text: str) -> Answer:
         """Return a text written in this numbering, such as an agent's final answer, with its citations."""
         with _LOCK:
             sources = list(self.sources)
-        return for_text(
-            Answer(text="", sources=sources, search_status="found" if sources else "no_sources"), text
-        )
+        return Answer.from_text(text, sources)
 
-    def _enter(self, source: Source) -> Source:
-        position = self._positions.setdefault(source.url, len(self.sources))
-        source = source.model_copy(update={"number": position + 1})
-        if position == len(self.sources):
-            self.sources.append(source)
-        elif source.cited:
-            self.sources[position] = self.sources[position].model_copy(update={"cited": True})
-        return source
+    def _current_index(self) -> _Index:
+        if self._index.sources != self.sources:
+            index = _Index()
+            for source in _checked(self.sources):
+                index.append(source)
+            self._index = index
+        return self._index
 
+    def model_copy(self, *, update: Mapping[str, Any] | None = None, deep: bool = False) -> Self:
+        """Return a bibliography that goes on by itself from here. `update` is checked as an assignment is."""
+        copy = super().model_copy(deep=deep)
+        for name, value in (update or {}).items():
+            setattr(copy, name, value)
+        return copy
 
-def _renumbered(answer: Answer, sources: dict[str, Source]) -> Answer:
-    text = answer.text
-    places = places_in(answer, layout_of(text))
-    markers = [_marker(text[place.start : place.end], place, sources) for place in places]
-    written = [marker + _doubt(text, place) for place, marker in zip(places, markers, strict=True)]
-    ends = [0, *(place.end for place in places)]
-    shifts = [
-        0,
-        *accumulate(len(new) - (old.end - old.start) for old, new in zip(places, written, strict=True)),
-    ]
+    def __copy__(self) -> Self:
+        copy = super().__copy__()
+        copy.sources, copy._index = list(self.sources), _Index()
+        return copy
 
-    def moved(offset: int) -> int:
-        return offset + shifts[bisect_right(ends, offset) - 1]
+    def __getstate__(self) -> dict[Any, Any]:
+        return {**super().__getstate__(), "__pydantic_private__": None}
 
-    citations = [
-        citation.model_copy(
-            update={
-                "number": sources[url].number,
-                "start_index": moved(place.start),
-                "end_index": moved(place.start) + len(marker),
-                "claim_start": moved(citation.claim_start),
-                "claim_end": moved(citation.claim_end),
-            }
-        )
-        for place, marker in zip(places, markers, strict=True)
-        for url, citation in {citation.url: citation for citation in place.citations}.items()
-    ]
-    pieces = (text[done : place.start] + new for done, place, new in zip(ends, places, written, strict=False))
-    return answer.model_copy(
-        update={
-            "text": "".join(pieces) + text[ends[-1] :],
-            "sources": sorted(sources.values(), key=lambda source: source.number),
-            "citations": citations,
-            "unresolved_numbers": [],
-        }
-    )
-
-
-def _doubt(text: str, place: Place) -> str:
-    if not place.citations:
-        return f"{text[place.start : place.end - 1]}?{text[place.end - 1]}"
-    return "".join(f"[{number}?]" for number in place.unresolved)
-
-
-def _marker(old: str, place: Place, sources: dict[str, Source]) -> str:
-    numbers = list(dict.fromkeys(sources[citation.url].number for citation in place.citations))
-    if not place.unresolved and numbers == [citation.number for citation in place.citations]:
-        return old
-    listed = ", ".join(map(str, numbers))
-    if place.known_form:
-        return f"[{listed}]" if numbers else ""
-    return re.sub(rf"(?<!\d){place.citations[0].number}(?!\d)", listed, old, count=1) if is_sign(old) else old
+    def __setstate__(self, state: dict[Any, Any]) -> None:
+        super().__setstate__({**state, "__pydantic_private__": {"_index": _Index()}})

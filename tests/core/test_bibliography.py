@@ -1,3 +1,4 @@
+import copy
 import pickle
 from concurrent.futures import ThreadPoolExecutor
 
@@ -123,3 +124,66 @@ def test_an_agents_final_text_resolves_against_the_whole_list():
     assert [(each.title, each.claim) for each in answer.citations] == [("b", "It is red.")]
     assert ([source.cited for source in answer.sources], answer.unresolved_numbers) == ([False, True], [3])
     assert Bibliography().resolve("Made up [1].").search_status == "no_sources"
+
+
+def citing(*urls):
+    return Answer.from_text(f"Old [1-{len(urls)}].", [{"url": url} for url in urls])
+
+
+def test_spellings_of_one_page_share_its_number_and_its_first_url():
+    bibliography, first = Bibliography(), "https://A.example/x?utm_source=chat"
+    bibliography.add(citing(first))
+    answer = bibliography.add(citing("https://a.example/X", "https://a.example:443/x#:~:text=old"))
+    assert answer.text == "Old [2, 1]."
+    assert answer.citations[1].url == answer.sources[0].url == bibliography.sources[0].url == first
+
+
+def test_a_stored_list_with_two_spellings_of_a_page_keeps_both_numbers():
+    urls = "https://a.example/x", "https://a.example/x?utm_source=chat"
+    bibliography = Bibliography.model_validate({"sources": citing(*urls).model_dump()["sources"]})
+    answer = bibliography.add(citing(urls[1], "https://A.example/x", "https://b.example/"))
+    assert answer.text == "Old [2, 1, 3]."
+
+
+@pytest.mark.parametrize("duplicate", [Bibliography.model_copy, copy.copy, copy.deepcopy])
+def test_a_copy_goes_on_by_itself(cite, duplicate):
+    original = holding("a")
+    other = duplicate(original)
+    assert other.add(cite("Old [1].", sources=listed("b"))).text == "Old [2]."
+    assert original == holding("a")
+    assert original.add(cite("Old [1][2].", sources=listed("c", "b"))).text == "Old [2][3]."
+
+
+def test_the_numbering_follows_sources_however_they_were_changed(cite):
+    assigned, edited, model = holding("a", "b"), holding("a", "b"), holding("b")
+    assigned.sources = model.sources
+    edited.sources[:] = model.sources
+    for each in assigned, edited, holding("a", "b").model_copy(update={"sources": model.sources}):
+        assert each.add(cite("Old [1][2].", sources=listed("a", "b"))).text == "Old [2][1]."
+    assert model == holding("b")
+
+
+def test_a_change_that_breaks_the_numbering_is_refused(cite):
+    bibliography = holding("a", "b")
+    with pytest.raises(ValueError, match="numbered 1, 2, 3"):
+        bibliography.sources = bibliography.sources[1:]
+    del bibliography.sources[0]
+    with pytest.raises(ValueError, match="numbered 1, 2, 3"):
+        bibliography.add(cite("Old [1]."))
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ("【1】(above)", "【11】(above)"),
+        ("【1, 9】(above)", "【11】【9?】(above)"),
+        ("[^1]", "[^11]"),
+        ("\\[1\\] \\[9\\]", "\\[11\\] \\[9?\\]"),
+        ("[cite: 1-2]", "[cite: 11, 12]"),
+        ("【2†source】", "【12†source】"),
+    ],
+)
+def test_a_renumbered_marker_keeps_its_form(written, after_ten, old, new):
+    answer = after_ten(written(f"It is old {old}."))
+    assert answer.text == f"It is old {new}."
+    assert Answer.from_text(answer.text, answer.sources).citations == answer.citations

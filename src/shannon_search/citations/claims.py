@@ -4,11 +4,15 @@ import re
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
-from typing import NamedTuple
 
-from shannon_search.citations.layout import Block
-from shannon_search.citations.markers import OPAQUE, masked
+from shannon_search.citations.json_data import unescaped
+from shannon_search.citations.layout import Block, masked
+from shannon_search.citations.literals import OPAQUE
+from shannon_search.citations.reading import Reading
 from shannon_search.citations.sentences import MAX_SENTENCE, Span, sentence_spans
+
+Claim = tuple[str, int, int]
+"""A statement without its markers, and its slice of the text with them."""
 
 _MARK = "\0"
 """Stands for each character of a marker, with whatever merely decorates or joins markers."""
@@ -32,44 +36,55 @@ _WRAPPED_LINE = 60
 """An unfinished line of this length was wrapped; a shorter one is a title or an item without a bullet."""
 
 
-class Claim(NamedTuple):
-    """A statement without its markers, and its slice of the text with them."""
+class Statements:
+    """The sentences, list items and table rows of a text."""
 
-    text: str
-    start: int
-    end: int
+    def __init__(self, reading: Reading, markers: Sequence[Span]) -> None:
+        marked = masked(reading.prose.replace(_MARK, " "), markers, _MARK)
+        runs = [with_wrappers(marked, *run.span()) for run in _RUN.finditer(marked)]
+        if runs != markers:
+            marked = masked(marked, runs, _MARK)
+        is_all_prose = reading.prose == reading.text
+        self._bare = marked if is_all_prose else masked(reading.text.replace(_MARK, " "), runs, _MARK)
+
+        self.spans: list[tuple[int, int, Block]] = []
+        """Where each lies, with its markers."""
+        for block in reading.blocks:
+            is_one_claim = block.cells and block.end - block.start <= MAX_SENTENCE
+            for start, end in block.lines if is_one_claim else _sentences(marked, block.lines):
+                if (
+                    not _WORD.search(marked, start, end)
+                    and _MARK in marked[start:end]
+                    and self._closes(end, block)
+                ):
+                    self.spans[-1] = (self.spans[-1][0], end, self.spans[-1][2])
+                else:
+                    self.spans.append((start, end, block))
+
+    def _closes(self, end: int, block: Block) -> bool:
+        """Whether markers that stand alone belong to the statement before them."""
+        if not self.spans:
+            return False
+        start, _, before = self.spans[-1]
+        is_in_reach = before.start == block.start or "string" not in (block.kind, before.kind)
+        return is_in_reach and end - start <= MAX_SENTENCE
+
+    def words(self, position: int) -> str:
+        """Return what a statement says, without its markers."""
+        start, end, block = self.spans[position]
+        statement = self._bare[start:end]
+        return _words(unescaped(statement) if block.kind == "string" else statement)
+
+    def claims_at(self, offsets: Sequence[int]) -> list[Claim]:
+        """Return the claim at each of `offsets`."""
+        starts = [span[0] for span in self.spans]
+        places = [bisect_right(starts, offset, 1) - 1 for offset in offsets]
+        claims = {n: (self.words(n), starts[n], self.spans[n][1]) for n in set(places)}
+        return [claims[place] for place in places]
 
 
-def claims_for(
-    text: str, prose: str, blocks: Sequence[Block], markers: Sequence[Span], offsets: Sequence[int]
-) -> list[Claim]:
-    """Return the claim at each of `offsets`, without `markers`. `prose` is `text` with literals masked."""
-    if not offsets:
-        return []
-    marked = masked(prose.replace(_MARK, " "), markers, _MARK)
-    runs = [_with_wrappers(marked, *run.span()) for run in _RUN.finditer(marked)]
-    if runs != markers:
-        marked = masked(marked, runs, _MARK)
-    bare = marked if prose == text else masked(text.replace(_MARK, " "), runs, _MARK)
-
-    starts: list[int] = []
-    ends: list[int] = []
-    for block in blocks:
-        is_one_claim = block.is_table_row and block.lines[0][1] - block.lines[0][0] <= MAX_SENTENCE
-        for start, end in block.lines if is_one_claim else _sentences(marked, block.lines):
-            has_no_words = not _WORD.search(marked, start, end) and _MARK in marked[start:end]
-            if has_no_words and ends and end - starts[-1] <= MAX_SENTENCE:
-                ends[-1] = end  # markers that stand alone close what came before them
-            else:
-                starts.append(start)
-                ends.append(end)
-
-    places = [max(bisect_right(starts, offset) - 1, 0) for offset in offsets]
-    claims = {n: Claim(_words(bare[starts[n] : ends[n]]), starts[n], ends[n]) for n in set(places)}
-    return [claims[place] for place in places]
-
-
-def _with_wrappers(marked: str, start: int, end: int) -> Span:
+def with_wrappers(marked: str, start: int, end: int) -> Span:
+    """Widen a run of markers by what only decorates it, as in `(Source: [1])` and `<sup>[1]</sup>`."""
     if marked.endswith((":", ": ", "：", "** "), 0, start) and (
         label := _LABEL.search(marked, max(start - 20, 0), start)
     ):

@@ -1,10 +1,9 @@
-"""Finding markers such as `[1]`, `[1, 3]` and `[1-3]` in prose."""
+"""Finding and rewriting markers such as `[1]`, `[1, 3]`, `[1-3]` and `[Source 1]`."""
 
 import re
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Sequence
 from typing import NamedTuple
 
-from shannon_search.citations.layout import Layout
 from shannon_search.citations.sentences import Span
 
 MAX_NUMBER = 999
@@ -12,24 +11,27 @@ MAX_NUMBER = 999
 MAX_RANGE = 50
 """A wider range is a page range or a scale, unless there are that many sources."""
 
+SOURCE_WORDS = (
+    r"sources?|references?|références?|referencias?|referências?|citations?|quellen?|fuentes?|font(?:es?|i)"
+    r"|bron(?:nen)?|käll(?:a|or)|kilder?|źródł[oa]|zdroje?|kaynak(?:lar|ça)?|sumber|nguồn|источники?|джерел[оа]"
+    r"|πηγ(?:ή|ές)|المصدر|المصادر|المراجع|منابع|מקורות|स्रोत|संदर्भ|来源|來源|引用|出典|출처"
+)
+"""What a source is called, as alternatives of a pattern that ignores case."""
+
+_LABEL = rf"(?i:(?:{SOURCE_WORDS}|cite|refs?\.?|src|doc(?:ument)?s?|web) ?[:：#_]? ?)"
 _RANGE = r"(\d{1,6})(?: ?[-‐‑–—~] ?(\d{1,6}))?"
 _SEPARATOR = r"(?:,? and |\s?[,;，、،؛&]\s?)"
 _NUMBERS = re.compile(_RANGE)
-MARKER = re.compile(rf"[\[【［]\^? ?({_RANGE}(?:{_SEPARATOR}{_RANGE})*+) ?\^?\\?[\]】］]")
-_BARE_URL = re.compile(r"https?://(?:[!#-'+-;=?-Z_a-z~]|\[\w*\](?=[=&/]))+(?<![.,;:!?'])")
-# Dollar signs are prices more often than not, so a formula must look like one.
-_FORMULA = re.compile(
-    r"\$(?:\$(?=[^$]{0,200}[\\=^_])[^$]{1,2000}\$\$"
-    r"|(?:[a-z][^\s$]{0,80}|(?=[a-z\\][^$\n]{0,80}[\\=^_])[^$\n]{1,200})(?<!\s)\$(?!\w))"
+_AFTER_THE_BRACKET = (
+    rf"\^? ?(?:(?=\d)|{_LABEL})(?P<numbers>{_RANGE}(?:{_SEPARATOR}{_LABEL}?{_RANGE})*+)"
+    r"(?P<doubt>\?)?(?:†[^\[\]【】\n]{0,80})? ?\^?\\?[\]】］]"
 )
-_HTML_TAG = re.compile(r"<(/?)(a|code|kbd|pre|samp)(?:\s[^<>]*)?>", re.IGNORECASE)
-
-OPAQUE = "Z"
-"""Stands for each character of code or a link: to the sentence splitter, one long name."""
+MARKER = re.compile(rf"[\[【［]{_AFTER_THE_BRACKET}")
+_ASCII_MARKER = re.compile(rf"\[{_AFTER_THE_BRACKET}")  # `re` skips ahead to one fixed character much faster
 
 
 class Marker(NamedTuple):
-    """A marker's place in the text, and the numbers in it."""
+    """A marker's place in the text, and the numbers in it. One in doubt, such as `[7?]`, has none."""
 
     start: int
     end: int
@@ -46,60 +48,25 @@ def is_sign(span: str) -> bool:
     return is_bracketed(span) or (len(span) <= 12 and sum(map(str.isalpha, span)) <= 1)
 
 
-def masked(text: str, spans: Iterable[Span], filler: str) -> str:
-    """Overwrite `spans`, which are sorted and may overlap, keeping every offset."""
-    parts: list[str] = []
-    done = 0
-    for start, end in spans:
-        if end > done:
-            start = max(start, done)
-            parts += text[done:start], filler * (end - start)
-            done = end
-    return "".join(parts) + text[done:]
-
-
-def literal_spans(text: str, layout: Layout) -> list[Span]:
-    """Return the code, formulas and links, in which brackets are never markers."""
-    spans = sorted(layout.code + [(link.start, link.end) for link in layout.links])
-    if "<" in text or "://" in text or "$" in text:
-        rest = masked(text, spans, " ")
-        spans += _html_elements(rest)
-        spans += (found.span() for pattern in (_BARE_URL, _FORMULA) for found in pattern.finditer(rest))
-        spans.sort()
-    return spans
-
-
-def _html_elements(text: str) -> Iterator[Span]:
-    opened: dict[str, int] = {}
-    for tag in _HTML_TAG.finditer(text):
-        name = tag[2].lower()
-        if not tag[1]:
-            opened[name] = tag.start()
-        elif name in opened:
-            start = opened.pop(name)
-            if name == "pre" or text.find("\n\n", start, tag.end()) < 0:
-                yield start, tag.end()
-
-
-def find_markers(prose: str, layout: Layout, known: Collection[int]) -> list[Marker]:
-    """Find the markers in `prose`, the text with its literal spans masked. `known` are the source numbers."""
+def find_markers(prose: str, lines: Iterable[Span], known: Collection[int]) -> list[Marker]:
+    """Find the markers on `lines` of `prose`, whose literals are masked. `known` are the source numbers."""
+    pattern = MARKER if "【" in prose or "［" in prose else _ASCII_MARKER
     markers = []
-    for block in layout.blocks:
-        for line_start, line_end in block.lines:
-            for found in MARKER.finditer(prose, line_start, line_end):
+    for line_start, line_end in lines:
+        for found in pattern.finditer(prose, line_start, line_end):
+            listed, doubt = found.group("numbers", "doubt")
+            numbers = () if doubt else _numbers_in(listed, known)
+            if numbers or doubt:
                 start, end = found.span()
-                if start == line_start and prose.startswith("[^", start) and prose.startswith(":", end):
-                    continue  # the definition of a footnote
-                if numbers := _numbers_in(found[1], known):
-                    escaped = start > line_start and prose[start - 1] == "\\"
-                    markers.append(Marker(start - escaped, end, numbers))
+                escaped = start > line_start and prose[start - 1] == "\\"
+                markers.append(Marker(start - escaped, end, numbers))
     return markers
 
 
 def _numbers_in(marker: str, known: Collection[int]) -> tuple[int, ...]:
     """Return the numbers that `marker` names; none if one of them shows that it is no marker."""
-    if marker.isdecimal() and int(marker) in known:
-        return (int(marker),)
+    if marker.isdecimal() and (number := int(marker)) in known:
+        return (number,)
     numbers: dict[int, None] = {}
     for first, last in _NUMBERS.findall(marker):
         low, high = int(first), int(last or first)
@@ -110,3 +77,21 @@ def _numbers_in(marker: str, known: Collection[int]) -> tuple[int, ...]:
                 return ()
             numbers[number] = None
     return tuple(numbers)
+
+
+def with_numbers(marker: str, numbers: Sequence[int]) -> str:
+    """Return `marker` with other numbers, in its own form: unlike `【1】(above)`, `[1](above)` is a link."""
+    start, end = _numbers_span(marker)
+    return f"{marker[:start]}{', '.join(map(str, numbers))}{marker[end:]}"
+
+
+def in_doubt(marker: str) -> str:
+    """Return `marker` as `[7?]`, which names no source in any numbering."""
+    _, end = _numbers_span(marker)
+    return f"{marker[:end]}?{marker[end:]}"
+
+
+def _numbers_span(marker: str) -> Span:
+    if found := MARKER.search(marker):
+        return found.span("numbers")
+    return 0, len(marker.rstrip(".)"))  # the number of a list item

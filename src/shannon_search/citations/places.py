@@ -4,8 +4,7 @@ from typing import NamedTuple
 
 from shannon_search.answer import Answer, Citation
 from shannon_search.citations.annotations import overlapped
-from shannon_search.citations.layout import Layout
-from shannon_search.citations.markers import OPAQUE, find_markers, literal_spans, masked
+from shannon_search.citations.reading import Reading
 
 
 class Place(NamedTuple):
@@ -19,21 +18,20 @@ class Place(NamedTuple):
     """False if only an annotation says that this is a marker; it may then be any text."""
 
 
-def places_in(answer: Answer, layout: Layout) -> list[Place]:
+def places_in(answer: Answer, reading: Reading) -> list[Place]:
     """Return the markers in text order. They do not overlap."""
-    text = answer.text
-    prose = masked(text, literal_spans(text, layout), OPAQUE)
-    markers = find_markers(prose, layout, {source.number for source in answer.sources})
-    unresolved = set(answer.unresolved_numbers)
+    known = {source.number for source in answer.sources}
     places = [
-        Place(start, end, [], [n for n in numbers if n in unresolved], True)
-        for start, end, numbers in markers
+        Place(start, end, [], [number for number in numbers if number not in known], True)
+        for start, end, numbers in reading.markers
     ]
     others: list[Place] = []
     for citation in sorted(answer.citations, key=lambda citation: citation.start_index):
         start, end = citation.start_index, citation.end_index
-        if (position := overlapped(markers, start, end)) is not None:
+        if (position := overlapped(reading.markers, start, end)) is not None:
             places[position].citations.append(citation)
+        elif overlapped(reading.literals, start, end) is not None:
+            continue  # an answer stored by an earlier release may cite a JSON array or a written reference
         elif others and start < others[-1].end:
             others[-1].citations.append(citation)
         else:

@@ -6,17 +6,9 @@ from typing import NamedTuple
 
 from shannon_search.answer import Answer, Citation, Source
 from shannon_search.citations.annotations import Annotation, in_code_points, overlapped, rebuilt_sources
-from shannon_search.citations.claims import claims_for
-from shannon_search.citations.layout import Layout, layout_of
-from shannon_search.citations.markers import (
-    OPAQUE,
-    Marker,
-    find_markers,
-    is_bracketed,
-    is_sign,
-    literal_spans,
-    masked,
-)
+from shannon_search.citations.claims import Statements
+from shannon_search.citations.markers import Marker, is_bracketed, is_sign
+from shannon_search.citations.reading import Reading, read
 
 
 class Cited(NamedTuple):
@@ -33,27 +25,26 @@ def cite(text: str, sources: Sequence[Source], annotations: Sequence[Annotation]
     A marker that names a source is a citation, annotated or not, so annotations matter in two cases
     only: `sources` is missing, or a source is cited by a marker of a form that we do not know.
     """
-    layout = layout_of(text)
-    literals = literal_spans(text, layout)
-    prose = masked(text, literals, OPAQUE)
+    reading = read(text, sources)
+    markers = reading.markers
     known = {source.number for source in sources}
-    markers = find_markers(prose, layout, known)
     in_markers = {number for marker in markers for number in marker.numbers}
 
     settled = {marker[:2] for marker in markers if not known.isdisjoint(marker.numbers)}
     notes = [
         note
         for note in in_code_points(text, annotations)
-        if (note.start, note.end) not in settled and overlapped(literals, note.start, note.end) is None
+        if (note.start, note.end) not in settled
+        and overlapped(reading.literals, note.start, note.end) is None
     ]
     by_number = {source.number: source for source in sources or rebuilt_sources(text, markers, notes)}
     hidden = [marker[:2] for marker in markers]
-    if notes and (others := sorted(_other_forms(text, layout, markers, notes, by_number))):
+    if notes and (others := sorted(_other_forms(reading, notes, by_number))):
         markers = sorted(markers + others)
         hidden = sorted(hidden + [(start, end) for start, end, _ in others if is_sign(text[start:end])])
     unresolved = sorted(in_markers - by_number.keys())
     markers = [marker for marker in markers if not by_number.keys().isdisjoint(marker.numbers)]
-    claims = claims_for(text, prose, layout.blocks, hidden, [marker.start for marker in markers])
+    claims = Statements(reading, hidden).claims_at([marker.start for marker in markers]) if markers else []
     citations = [
         Citation(
             number=number,
@@ -61,11 +52,11 @@ def cite(text: str, sources: Sequence[Source], annotations: Sequence[Annotation]
             title=source.title,
             start_index=marker.start,
             end_index=marker.end,
-            claim=claim.text,
-            claim_start=claim.start,
-            claim_end=claim.end,
+            claim=claim,
+            claim_start=claim_start,
+            claim_end=claim_end,
         )
-        for marker, claim in zip(markers, claims, strict=True)
+        for marker, (claim, claim_start, claim_end) in zip(markers, claims, strict=True)
         for number in marker.numbers
         if (source := by_number.get(number))
     ]
@@ -81,14 +72,11 @@ def cite(text: str, sources: Sequence[Source], annotations: Sequence[Annotation]
 
 
 def _other_forms(
-    text: str,
-    layout: Layout,
-    markers: Sequence[Marker],
-    notes: Sequence[Annotation],
-    sources: dict[int, Source],
+    reading: Reading, notes: Sequence[Annotation], sources: dict[int, Source]
 ) -> Iterator[Marker]:
     """Yield the annotated spans that are markers of a form that we do not know."""
-    lines = [line for block in layout.blocks for line in block.lines]
+    text, markers = reading.text, reading.markers
+    lines = [line for block in reading.blocks for line in block.lines]
     numbers = {source.url: number for number, source in reversed(sources.items())}
     marked_urls = {sources[n].url for marker in markers for n in marker.numbers if n in sources}
     for start, end, url in {(note.start, note.end, note.url) for note in notes}:
@@ -105,7 +93,24 @@ def _other_forms(
 
 
 def for_text(answer: Answer, text: str) -> Answer:
-    """Return `answer` with another text, and with the citations that this text's markers give."""
-    cited = cite(text, answer.sources, [])
-    unresolved = cited.unresolved_numbers if answer.search_status != "off" else []
-    return answer.model_copy(update={"text": text, **cited._asdict(), "unresolved_numbers": unresolved})
+    """Return `answer` with another text, and with the citations that this text's markers give.
+
+    A citation whose claim and source are as before keeps its verdict.
+    """
+    sources, citations, unresolved = cite(text, answer.sources, [])
+    checks = {
+        (each.claim, each.url): {"verdict": each.verdict, "quote": each.quote, "reason": each.reason}
+        for each in answer.citations
+        if each.verdict
+    }
+    return answer.model_copy(
+        update={
+            "text": text,
+            "sources": sources,
+            "citations": [
+                each.model_copy(update=check) if (check := checks.get((each.claim, each.url))) else each
+                for each in citations
+            ],
+            "unresolved_numbers": unresolved if answer.search_status != "off" else [],
+        }
+    )

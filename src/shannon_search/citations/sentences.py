@@ -1,5 +1,6 @@
 """Sentence boundaries, in any script and in linear time."""
 
+import re
 from collections.abc import Iterator
 
 import sentencex
@@ -9,6 +10,9 @@ Span = tuple[int, int]
 MAX_SENTENCE = 4000
 """The splitter slows down and misses boundaries on long input, so it sees this much at a time."""
 
+# The splitter takes a full stop before a digit for a decimal point, which these never are.
+_BEFORE_A_DIGIT = re.compile(r"[。！？][”’」』）]*+\s*+(?=\d)")
+
 
 def sentence_spans(text: str, start: int, end: int) -> Iterator[Span]:
     """Yield the sentences of one line or block, `text[start:end]`, without the space around them."""
@@ -16,6 +20,8 @@ def sentence_spans(text: str, start: int, end: int) -> Iterator[Span]:
         window = text[start : min(end, start + MAX_SENTENCE)]
         safe = window.encode("utf-8", "replace").decode()  # the splitter raises on a lone surrogate
         cuts = [found["start_index"] for found in sentencex.get_sentence_boundaries("en", safe)][1:]
+        if not window.isascii():
+            cuts = sorted({*cuts, *(found.end() for found in _BEFORE_A_DIGIT.finditer(window))})
         if start + len(window) == end:
             cuts.append(len(window))
         elif not cuts or cuts[-1] < MAX_SENTENCE // 8:

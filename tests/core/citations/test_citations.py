@@ -7,7 +7,9 @@ from hypothesis import strategies as st
 from shannon_search import Answer
 from tests.replies import DATA, annotation
 
-CASES = json.loads((DATA / "citation-cases.json").read_bytes())
+CASES = [
+    case for name in ("citation", "marker") for case in json.loads((DATA / f"{name}-cases.json").read_bytes())
+]
 
 
 def markers(answer):

@@ -1,3 +1,4 @@
+import json
 import re
 from html.parser import HTMLParser
 
@@ -6,11 +7,13 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
-from tests.replies import SOURCES, annotation
+from tests.replies import DATA, SOURCES, annotation
 
 # Another parser than ours, set to let everything through, stands for a chat interface.
 TRUSTING = MarkdownIt("commonmark").enable(["table", "strikethrough"])
-TRUSTING.validateLink = lambda url: True
+READERS = TRUSTING, MarkdownIt("commonmark")
+for reader in READERS:
+    reader.validateLink = lambda url: True
 
 
 class Page(HTMLParser):
@@ -215,3 +218,14 @@ def test_absurd_nesting_is_shown_as_text(cite):
     html = cite("- " * 30_000 + "Deep [1]").to_html()
     assert "Deep [1]" in html
     assert html.count("<ul") == 1
+
+
+CASES = json.loads((DATA / "render-cases.json").read_bytes())
+
+
+@pytest.mark.parametrize("case", CASES, ids=[case["name"] for case in CASES])
+def test_the_reported_faults_of_other_products(written, case):
+    answer = written(case["text"])
+    for html in answer.to_html("none"), *(reader.render(answer.to_markdown("none")) for reader in READERS):
+        assert all(each in html for each in case["html_has"])
+        assert not any(each in html for each in case["html_lacks"])

@@ -1,0 +1,137 @@
+"""Taking statements and written references out of a text, and leaving no debris."""
+
+import re
+from collections.abc import Collection, Iterable, Iterator
+
+from shannon_search.citations.edits import Edit
+from shannon_search.citations.layout import Block, Container, Link, masked
+from shannon_search.citations.reading import Reading
+from shannon_search.citations.references import Entry
+from shannon_search.citations.sentences import Span
+
+_GONE = "\0"
+_LINE = re.compile(r"[^\r\n]*(?:\r\n|[\r\n]|\Z)")
+# What is left of a line that held nothing else: its bullets, the signs of a heading or a row, and emphasis.
+_EMPTIED = re.compile(
+    r"(?:[\s>#|*_+•◦▪‣●·・–—\\-]|\(?\d{1,9}[.)、．]|\(?[a-z]\)|\[[ xX]\])*+\0[\0\s#|*_\\]*+"
+)
+_BLANK = re.compile(r"[\s>]*")
+_HOLE = re.compile(r"\0(?:[ \t]*+\0)*+")
+_BY_NUMBER = re.compile(r"\]\[(\d{1,6})\]")
+
+
+def links_by_number(reading: Reading) -> Iterator[tuple[Link, int]]:
+    """Yield each link such as `[the docs][1]`, with the number of the definition that holds its address."""
+    for link in reading.layout.links:
+        if found := _BY_NUMBER.fullmatch(reading.text, link.label[1], link.end):
+            yield link, int(found[1])
+
+
+def written_references(reading: Reading, numbers: Collection[int]) -> list[Span]:
+    """Return the entries for the sources `numbers`, and the heading of each list that holds no others."""
+    spans = []
+    for heading, entries in reading.references:
+        chosen = [
+            (entry.start, entry.end)
+            for entry in entries
+            if entry.source in numbers or (entry.source is None and _is_numbered(entry, numbers))
+        ]
+        spans += [heading, *chosen] if heading and len(chosen) == len(entries) else chosen
+    return spans
+
+
+def _is_numbered(entry: Entry, numbers: Collection[int]) -> bool:
+    return any(number in numbers for label in entry.labels[:1] for number in label.numbers)
+
+
+def erasures(reading: Reading, spans: Iterable[Span]) -> list[Edit]:
+    """Return the edits that remove `spans`, and the bullets, rows and headings that held nothing else."""
+    text = reading.text.replace(_GONE, " ")
+    holed = masked(text, sorted(spans), _GONE)
+    if _GONE not in holed:
+        return []
+    blocks = [block for block in reading.layout.blocks if block.kind != "string"]
+    holed = masked(holed, sorted(_emptied(holed, blocks)), _GONE)
+    edits = [*_emptied_lines(holed), *_outdented(holed, blocks)]
+    return edits + [_closed(text, *hole.span()) for hole in _HOLE.finditer(holed)]
+
+
+def _is_gone(holed: str, block: Block) -> bool:
+    return bool(block.lines) and all(_EMPTIED.fullmatch(holed, *line) for line in block.lines)
+
+
+def _emptied(holed: str, blocks: list[Block]) -> Iterator[Span]:
+    """Yield the table headers, headings and lead-ins under which everything is gone."""
+    gone = [_is_gone(holed, block) for block in blocks]
+    for position in reversed(range(len(blocks))):
+        block, below = blocks[position], position + 1
+        while below < len(blocks) and gone[below] and _is_under(holed, blocks[below], block):
+            below += 1
+        is_left = below < len(blocks) and _is_under(holed, blocks[below], block)
+        if below > position + 1 and not is_left and "[" not in holed[block.start : block.end]:
+            gone[position] = True
+        if gone[position] and block.kind == "header":
+            under_it = _LINE.match(holed, block.end)
+            yield block.start, block.end + len(under_it[0].rstrip() if under_it else "")
+        elif gone[position] and block.kind != "json":
+            yield block.start, block.start + len(holed[block.start : block.end].rstrip())
+
+
+def _is_under(text: str, block: Block, above: Block) -> bool:
+    if above.kind == "header":
+        return block.kind == "row"
+    if above.kind == "heading":
+        return block.kind != "heading" or len(block.detail) > len(above.detail)
+    is_lead_in = len(above.lines) == 1 and text.endswith((":", "：", ":**"), 0, above.end)
+    if not is_lead_in or above.kind != "paragraph" or ". " in text[above.start : above.end]:
+        return False
+    if above.container:
+        return above.container.start < block.start < above.container.end
+    return block.container is not None or block.kind in ("header", "row")
+
+
+def _emptied_lines(holed: str) -> Iterator[Edit]:
+    """Remove those lines whole, with the blank lines that would then be doubled or left at an end."""
+    kept_end = 0  # of the last line that stays and is not blank
+    is_after_blank, is_after_hole = True, False
+    for line in _LINE.finditer(holed):
+        if _EMPTIED.fullmatch(line[0]):
+            is_after_hole = True
+            yield Edit(*line.span())
+        elif not _BLANK.fullmatch(line[0]):
+            kept_end, is_after_blank, is_after_hole = line.start() + len(line[0].rstrip()), False, False
+        elif is_after_blank and is_after_hole:
+            yield Edit(*line.span())
+        else:
+            is_after_blank = True
+    if is_after_hole:
+        yield Edit(kept_end, len(holed))
+
+
+def _outdented(holed: str, blocks: list[Block]) -> Iterator[Edit]:
+    """Move up what was nested in a list item that has lost its bullet, lest it be read as code."""
+    indents: dict[int, int] = {}
+    seen: set[Container] = set()
+    for block in blocks:
+        item = block.container
+        if item and item.sign != ">" and item not in seen:
+            seen.add(item)
+            first, *rest = _LINE.finditer(holed, item.start, item.end)
+            if _EMPTIED.fullmatch(first[0]):
+                column = item.start - holed.rfind("\n", 0, item.start) - 1
+                below = {
+                    line.start(): len(line[0]) - len(line[0].lstrip(" \t"))
+                    for line in rest
+                    if line[0].strip()
+                }
+                extra = min(below.values(), default=0) - column
+                indents.update((start, indents.get(start, 0) + extra) for start in below if extra > 0)
+    return (Edit(start, start + width) for start, width in indents.items())
+
+
+def _closed(text: str, start: int, end: int) -> Edit:
+    """Remove a part of a line with the space on one side. Bold that reaches past it keeps its sign."""
+    sign = "**" * (text.count("**", start, end) % 2)
+    if text.startswith(" ", end) and not (sign and text.endswith("**", 0, end)):
+        return Edit(start, end + 1, sign)
+    return Edit(start - text.endswith(" ", 0, start), end, sign)

@@ -1,0 +1,82 @@
+"""JSON in a reply. It is data, and only its string values are prose."""
+
+import json
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from shannon_search.citations.sentences import Span
+
+_BEFORE_THE_REPLY = re.compile(
+    r"(?is)[\s\ufeff]*+(?:<think>.*?</think>\s*+)?+(?P<fence>(?:`{3,}+|~{3,}+) *+(?:json\w*+)?\s*+)?(?=[\[{])"
+)
+_AFTER_THE_REPLY = re.compile(r"\s*+(?:`{3,}+|~{3,}+)?\s*+\Z")
+_LINE_END = re.compile(r"[ \t]*+(?:[\r\n]|\Z)")
+# The end of the text may come anywhere, since a reply is cut off at `max_tokens`.
+_TOKEN = re.compile(
+    r"""[\s,:]*+(?:(?P<open>[\[{])|(?P<close>[\]}])|"(?P<string>(?:[^"\\]++|\\.)*+)(?:"(?P<key>\s*+:)?|\\?\Z)"""
+    r"|-?\d[\d.eE+-]*+|true|false|null|NaN|-?Infinity|[a-z-]{0,4}\Z)",
+    re.DOTALL,
+)
+_ESCAPE = re.compile(r'(?:\\u[dD][89abAB][0-9a-fA-F]{2})?\\u[0-9a-fA-F]{4}|\\["\\/bfnrt]')
+
+
+class Data(NamedTuple):
+    """A JSON object or array."""
+
+    start: int
+    end: int
+    strings: list[Span]
+    """What stands between the quotes of each string but the keys."""
+    is_fenced: bool = False
+
+
+def whole_reply(text: str) -> Data | None:
+    """Return the JSON that `text` consists of, apart from a fence and a `<think>` block."""
+    before = _BEFORE_THE_REPLY.match(text)
+    data = before and _value_at(text, before.end())
+    if before and data and _AFTER_THE_REPLY.match(text, data.end):
+        return data._replace(is_fenced=bool(before["fence"]))
+    return None
+
+
+def among_prose(text: str, lines: list[Span]) -> Iterator[Data]:
+    """Yield the JSON that begins on one of `lines` and has its lines to itself."""
+    done = 0
+    for start, _ in lines:
+        if start >= done and text.startswith(("{", "["), start) and (data := _value_at(text, start)):
+            done = data.end
+            if '":' in text[start:done] and _LINE_END.match(text, done):
+                yield data
+
+
+def _value_at(text: str, start: int) -> Data | None:
+    strings = []
+    depth, end = 0, start
+    while token := _TOKEN.match(text, end):
+        end = token.end()
+        depth += (token.lastgroup == "open") - (token.lastgroup == "close")
+        if token.lastgroup == "string":
+            strings.append(token.span("string"))
+        if not depth or end == len(text):
+            return Data(start, end, strings)
+    # A model's slip does not make prose of what came before it.
+    return Data(start, end, strings) if '":' in text[start:end] else None
+
+
+def unescaped(string: str) -> str:
+    """Return what a part of a JSON string says."""
+    return _ESCAPE.sub(lambda escape: json.loads(f'"{escape[0]}"'), string)
+
+
+def unescaped_in_place(string: str) -> str:
+    """Like `unescaped`, with each character padded to the length of its escape."""
+    return _ESCAPE.sub(_padded, string)
+
+
+def _padded(escape: re.Match[str]) -> str:
+    character = unescaped(escape[0])
+    # A marker that took in half of an escape would leave broken JSON when it is removed.
+    if character == "\\" and escape.string.startswith(("[", "]", "\\", "【", "［"), escape.end()):
+        character = " "
+    return character.rjust(len(escape[0]), " " if character in "\r\n\\" else character)

@@ -1,0 +1,78 @@
+"""Code, formulas, links and addresses, in which brackets are never markers."""
+
+import re
+from collections.abc import Iterator
+
+from shannon_search.citations.layout import Layout, masked
+from shannon_search.citations.markers import MARKER
+from shannon_search.citations.sentences import Span
+
+OPAQUE = "Z"
+"""Stands for each character of a literal: to the sentence splitter, one long name."""
+
+_BARE_URL = re.compile(r"https?://(?:[!#-'+-;=?-Z_a-z~]|\[\w*\](?=[=&/]))+(?<![.,;:!?'])")
+_HTML_TAG = re.compile(r"<(/?)(a|code|kbd|pre|samp)(?:\s[^<>]*)?>", re.IGNORECASE)
+# Each body stops at the next opener, so a text full of openers is still read once.
+_IN_DOLLARS = re.compile(
+    r"\$(?<![0-9A-Za-z\\]\$)(?:\$([^$]{1,2000}+)\$\$|((?:[^$\n\\]|\\.){1,400}+)\$(?![0-9A-Za-z]))"
+)
+_IN_BACKSLASHES = re.compile(r"\\(?:\(((?:[^\\]|\\[^()]){1,2000}+)\\\)|\[((?:[^\\]|\\[^\[\]]){1,2000}+)\\\])")
+_TEX = re.compile(r"\\[A-Za-z]|=|[\w)\]}][_^][\w{(\\-]|\{")
+_WORD = re.compile(r"[^\W\d_]{2,}+(?![\[(])|[^\W\0-\u03ff]")
+
+
+def literal_spans(text: str, layout: Layout) -> list[Span]:
+    """Return the literals in text order. They may overlap."""
+    spans = sorted(layout.code + [(link.start, link.end) for link in layout.links])
+    rest = masked(text, spans, " ")
+    if "<" in rest:
+        spans += _html_elements(rest)
+    if "/" in rest:
+        spans += (found.span() for found in _BARE_URL.finditer(rest))
+    if "$" in rest:
+        spans += _dollar_formulas(rest)
+    if "\\" in rest:
+        spans += _backslash_formulas(rest)
+    return sorted(spans)
+
+
+def _html_elements(text: str) -> Iterator[Span]:
+    opened: dict[str, int] = {}
+    for tag in _HTML_TAG.finditer(text):
+        name = tag[2].lower()
+        if not tag[1]:
+            opened[name] = tag.start()
+        elif name in opened:
+            start = opened.pop(name)
+            if name == "pre" or text.find("\n\n", start, tag.end()) < 0:
+                yield start, tag.end()
+
+
+def _dollar_formulas(text: str) -> Iterator[Span]:
+    done = 0
+    while found := _IN_DOLLARS.search(text, done):
+        if _is_formula(found[1] or found[2]):
+            yield found.span()
+            done = found.end()
+        else:
+            done = found.start() + 1  # what seemed to close a formula may open one
+
+
+def _is_formula(body: str) -> bool:
+    """Dollar signs are prices more often than not, so what stands between two must look like a formula."""
+    is_spaced = body[0].isspace()
+    if is_spaced != body[-1].isspace():
+        return False
+    if _TEX.search(body):
+        return not (is_spaced and body.lstrip()[0].isdigit() and "\\" not in body and _WORD.search(body))
+    if _WORD.search(body):
+        return False
+    return body.lstrip()[:1].isalpha() if is_spaced else not (body[0].isdigit() and body[-1].isupper())
+
+
+def _backslash_formulas(text: str) -> Iterator[Span]:
+    r"""Markdown escapes brackets in the same way, as in `\[1\]` and `\(see [1]\)`."""
+    for found in _IN_BACKSLASHES.finditer(text):
+        body = found[1] or found[2]
+        if not MARKER.fullmatch(found[0], 1) and (_TEX.search(body) or not _WORD.search(body)):
+            yield found.span()

@@ -1,0 +1,92 @@
+"""A text taken apart: the first step of citing, renumbering and rendering alike."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import chain
+from typing import NamedTuple
+
+from shannon_search.answer import Source
+from shannon_search.citations import json_data
+from shannon_search.citations.layout import Block, Layout, layout_of, masked
+from shannon_search.citations.literals import OPAQUE, literal_spans
+from shannon_search.citations.markers import Marker, find_markers
+from shannon_search.citations.references import Entry, References, find_references
+from shannon_search.citations.sentences import Span
+
+
+class Reading(NamedTuple):
+    """The parts of a text, each list in text order."""
+
+    text: str
+    layout: Layout
+    literals: list[Span]
+    """Where nothing cites: code, formulas, links, the structure of JSON and written references."""
+    prose: str
+    """The text with its literals masked."""
+    blocks: list[Block]
+    """Those that make statements."""
+    markers: list[Marker]
+    references: list[References]
+
+    def entries(self) -> list[Entry]:
+        """Return the entries of all written lists of references."""
+        return [entry for each in self.references for entry in each.entries]
+
+
+def read(text: str, sources: Sequence[Source]) -> Reading:
+    """Take apart a text that was written with `sources` at hand."""
+    if data := json_data.whole_reply(text):
+        block = Block("json", 0, len(text), [(0, len(text))])
+        if data.is_fenced:
+            block = Block("code", 0, len(text), [(data.start, data.end)], detail="json")
+        plain, layout, literals = _with_json(text, Layout([block]), [data], [(0, len(text))])
+    else:
+        layout = layout_of(text)
+        lines = [line for block in layout.prose() for line in block.lines] if '"' in text else []
+        if values := list(json_data.among_prose(text, lines)):
+            spans = [(data.start, data.end) for data in values]
+            layout = layout_of(masked(text, spans, "\n"))
+            layout.blocks += (Block("json", *span, [span]) for span in spans)
+            plain, layout, literals = _with_json(text, layout, values, spans)
+        else:
+            plain, literals = text, literal_spans(text, layout)
+
+    prose = masked(plain, literals, OPAQUE)
+    blocks = layout.prose()
+    known = {source.number for source in sources}
+    markers = find_markers(prose, chain.from_iterable(block.lines for block in blocks), known)
+    references = find_references(plain, blocks, markers, sources)
+    if references:
+        entries = [(entry.start, entry.end) for each in references for entry in each.entries]
+        literals = sorted(literals + entries)
+        listed = masked(prose, entries, "\n")
+        markers = [marker for marker in markers if listed[marker.start] != "\n"]
+        blocks = [
+            replace(block, lines=[line for line in block.lines if not listed.startswith("\n", line[0])])
+            for block in blocks
+        ]
+    return Reading(text, layout, literals, prose, blocks, markers, references)
+
+
+def _with_json(
+    text: str, layout: Layout, values: list[json_data.Data], spans: list[Span]
+) -> tuple[str, Layout, list[Span]]:
+    """Read each string as a text of its own. Return the text without escapes, its layout and its literals."""
+    literals = literal_spans(masked(text, spans, "\n"), layout)
+    pieces: list[str] = []
+    done = 0
+    for (structure_start, structure_end), data in zip(spans, values, strict=True):
+        for start, end in data.strings:
+            string = json_data.unescaped_in_place(text[start:end])
+            pieces += text[done:start], string
+            inner = layout_of(string)
+            layout.blocks += (
+                Block("string", start, end, [(start + left, start + right) for left, right in block.lines])
+                for block in inner.prose()
+            )
+            literals.append((structure_start, start))
+            literals += ((start + left, start + right) for left, right in literal_spans(string, inner))
+            structure_start = done = end
+        literals.append((structure_start, structure_end))
+    layout.blocks.sort(key=lambda block: block.start)
+    return "".join(pieces) + text[done:], layout, sorted(literals)

@@ -1,0 +1,213 @@
+"""The lists of references that a model writes. An entry such as `[3] https://... - Title` is not a claim.
+
+To take a statement for an entry loses a citation, so each entry needs evidence: an address, a source's title,
+a heading such as "References", or a list that repeats numbers which were cited above it.
+"""
+
+import re
+from bisect import bisect_left
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from shannon_search.answer import Source
+from shannon_search.citations.layout import Block
+from shannon_search.citations.markers import MARKER, SOURCE_WORDS, Marker
+from shannon_search.citations.sentences import Span
+from shannon_search.citations.urls import page_key
+
+_MAX_HEADING = 40
+_HEADING = re.compile(
+    r"(?i)[\W\d_]*+(?:(?:[一二三四五六七八九十]+、|key|main|cited|web|list of|список|主要) ?)?"
+    rf"(?:{SOURCE_WORDS}|bibliogra\w+|works cited|footnotes|literatur(?:verzeichnis)?|quellen\w+"
+    r"|литератур[аы]|источников|[参參]考\w{0,4}|\w{2}[来來]源|引用\w{2}|참고 ?\w{2})"
+    r"(?: (?:used|cited|consulted|list|(?:and|&) [\w ]{1,20}))?[\W_]*"
+)
+_URL = re.compile(r"""(?:https?://|www\.)(?:[^\s<>()\[\]"|，。；（）]|\([^\s()]*\))+(?<![.,;:!?*_'])""")
+_LINK = re.compile(rf"\[[^\[\]]*+\]\(<?{_URL.pattern}[^()]{{0,200}}\)|{_URL.pattern}")
+_ONLY_AN_ADDRESS = re.compile(rf"(?:\w{{1,12}}(?: \w{{1,8}})?[:：])?\W*+(?>{_URL.pattern})\W*")
+_BEFORE_THE_LABEL = "•◦▪‣●·・–— *_"
+_DECORATION = ' \t*_:：.-–—|<>()（）"“”'
+_SENTENCE_END = re.compile(r"[.!?。！？؟।][\W_]*$")
+_AFTER_A_TITLE = re.compile(r" [-–—|] | \(")
+_YEAR_OF_A_WORK = re.compile(r"[^\W\d]\.? \((?:\d{4}[a-z]?|n\.d\.)\)\. ")
+_WORDS = re.compile(r"[^\W_]+")
+
+
+class Entry(NamedTuple):
+    """One written reference."""
+
+    start: int
+    end: int
+    labels: list[Marker]
+    """Its number: `[3]`, or the `3.` of a list item. Any other marker in it is here too."""
+    source: int | None
+    """The number of the source that it describes, if there is one."""
+
+
+class References(NamedTuple):
+    """Entries that follow one another, and the line that announces them."""
+
+    heading: Span | None
+    entries: list[Entry]
+
+
+@dataclass(slots=True)
+class _Line:
+    start: int
+    end: int
+    block: Block
+    markers: Sequence[Marker]
+    label: Marker | None
+    """The marker that opens it."""
+    rest: str
+    """Its words after that."""
+    is_sentence: bool
+
+
+def find_references(
+    text: str, blocks: Sequence[Block], markers: Sequence[Marker], sources: Sequence[Source]
+) -> list[References]:
+    """Find the lists in `blocks`."""
+    starts = {marker.start for marker in markers}
+    for block in blocks:
+        for start, end in block.lines:
+            if _label_start(text, start, end) in starts or _announces(text, start, end):
+                return list(_Finder(text, markers, sources).lists_in(blocks))
+    return []
+
+
+def _label_start(text: str, start: int, end: int) -> int:
+    return end - len(text[start:end].lstrip(_BEFORE_THE_LABEL))
+
+
+def _announces(text: str, start: int, end: int) -> bool:
+    return end - start <= _MAX_HEADING and bool(_HEADING.fullmatch(text, start, end))
+
+
+def _words(text: str) -> str:
+    return " ".join(_WORDS.findall(MARKER.sub("", text).casefold()))
+
+
+def _page(url: str) -> str:
+    """Models copy an address loosely: with or without its scheme, `www.` and its last slash."""
+    key = page_key(url if "://" in url else f"https://{url}")
+    return key.partition("://")[2].removeprefix("www.").replace("/?", "?", 1)
+
+
+class _Finder:
+    def __init__(self, text: str, markers: Sequence[Marker], sources: Sequence[Source]) -> None:
+        self.text = text
+        self.markers = markers
+        self.titles = {source.number: _words(source.title) for source in sources}
+        self.by_title = {title: number for number, title in self.titles.items() if title}
+        self.pages = {source.number: _page(source.url) for source in sources}
+        self.by_page = {page: number for number, page in self.pages.items()}
+        self.first_use = {number: marker.start for marker in reversed(markers) for number in marker.numbers}
+
+    def lists_in(self, blocks: Sequence[Block]) -> Iterator[References]:
+        above = None
+        is_announced = False
+        run: list[_Line] = []
+        for line in self._lines(blocks):
+            if self._may_be_entry(line, is_announced):
+                run.append(line)
+            else:
+                yield from self._list_of(run, above, is_announced)
+                above, run = line, []
+                is_announced = _announces(self.text, line.start, line.end)
+        yield from self._list_of(run, above, is_announced)
+
+    def _list_of(self, run: list[_Line], above: _Line | None, is_announced: bool) -> Iterator[References]:
+        heading = (above.start, above.end) if above and (is_announced or self._is_heading(above)) else None
+        is_list = is_announced or (len(run) + bool(heading) > 1 and self._repeats_citations(run))
+        lines = [line for line in run if self._names_a_work(line) or (is_list and not _is_statement(line))]
+        if lines:
+            entries = [self._entry(line, is_announced) for line in lines]
+            yield References(heading if len(lines) == len(run) else None, entries)
+
+    def _lines(self, blocks: Sequence[Block]) -> list[_Line]:
+        starts = [marker.start for marker in self.markers]
+        lines: list[_Line] = []
+        for block in blocks:
+            for start, end in block.lines:
+                if lines and self._continues(lines[-1], block, start, end):
+                    lines[-1].end = end
+                    lines[-1].rest += f" - {self.text[start:end]}"
+                    continue
+                markers = self.markers[bisect_left(starts, start) : bisect_left(starts, end)]
+                opens = markers and markers[0].start == _label_start(self.text, start, end)
+                label = markers[0] if opens else None
+                rest = self.text[label.end if label else start : end]
+                is_sentence = bool(_SENTENCE_END.search(rest[-8:]))
+                lines.append(_Line(start, end, block, markers, label, rest.strip(_DECORATION), is_sentence))
+        return lines
+
+    def _continues(self, line: _Line, block: Block, start: int, end: int) -> bool:
+        """Whether an entry has its address on a line of its own."""
+        is_below = block is line.block or bool(block.container and block.container.parent)
+        return bool(line.label and is_below and _ONLY_AN_ADDRESS.fullmatch(self.text, start, end))
+
+    def _may_be_entry(self, line: _Line, is_announced: bool) -> bool:
+        if line.block.kind in ("heading", "header"):
+            return False
+        if line.label:
+            return bool(_words(line.rest))
+        # Without a label, only an address or a source's very title tells it from "Sources: 1. Coal [2]".
+        is_item = line.block.container or _LINK.match(line.rest)
+        return bool(
+            is_announced and is_item and (_URL.search(line.rest) or _words(line.rest) in self.by_title)
+        )
+
+    def _is_heading(self, line: _Line) -> bool:
+        written = self.text[line.start : line.end]
+        is_marked = line.block.kind in ("heading", "header") or written.endswith((":", "：", "**"))
+        return is_marked and len(written) <= _MAX_HEADING and not line.markers
+
+    def _repeats_citations(self, run: list[_Line]) -> bool:
+        if any(line.is_sentence or line.block.cells or line.rest[:2].islower() for line in run):
+            return False
+        numbers = [number for line in run if line.label for number in line.label.numbers]
+        is_in_order = numbers == sorted(set(numbers))
+        return is_in_order and any(self.first_use[number] < run[0].start for number in numbers)
+
+    def _names_a_work(self, line: _Line) -> bool:
+        """Whether the line is an entry wherever it stands."""
+        if not line.label or line.block.kind == "definition":
+            return True
+        if self.text.startswith("[^", line.label.start) and self.text.startswith(":", line.label.end):
+            return True
+        if not (link := _LINK.search(line.rest)):
+            return self._has_title(line) or bool(_YEAR_OF_A_WORK.search(line.rest))
+        # In a sentence, words lead up to the address or go on after it.
+        before, after = line.rest[: link.start()].rstrip(), line.rest[link.end() :].lstrip(" >)")
+        leads_up = line.is_sentence and (before[-1:].islower() or before[:2].islower())
+        goes_on = line.is_sentence and after[:1].isalpha() and not after[0].isupper()
+        return not leads_up and not goes_on
+
+    def _has_title(self, line: _Line) -> bool:
+        titles = {self.titles.get(number) for number in line.label.numbers} if line.label else set()
+        return any(_words(part) in titles - {""} for part in (line.rest, _AFTER_A_TITLE.split(line.rest)[0]))
+
+    def _entry(self, line: _Line, is_announced: bool) -> Entry:
+        labels, item = list(line.markers), line.block.container
+        if not labels and item and item.sign[0].isdigit() and line.start == line.block.start:
+            labels = [Marker(item.start, item.start + len(item.sign), (int(item.sign[:-1]),))]
+        number = labels[0].numbers[0] if labels and labels[0].numbers else None
+        source = None
+        if pages := [_page(url) for url in _URL.findall(self.text, line.start, line.end)]:
+            if number is not None and self.pages.get(number) == pages[0]:
+                source = number
+            elif all(page in self.by_page for page in pages):
+                source = self.by_page[pages[0]]
+        elif not line.label:
+            source = self.by_title.get(_words(line.rest))
+        elif number in self.titles and (is_announced or self._has_title(line)):
+            source = number
+        return Entry(line.start, line.end, labels, source)
+
+
+def _is_statement(line: _Line) -> bool:
+    """Whether the line says something about its label, as "[2] reports that it is closed." does."""
+    first_word = line.rest.partition(" ")[0]
+    return len(line.markers) > 1 or (line.is_sentence and first_word.isalpha() and first_word.islower())

@@ -1,0 +1,79 @@
+import pytest
+
+LISTS = [
+    "[1] https://site1.example/ - A page\n[2] https://site2.example/ - Another.",
+    "## Sources\n\n[1] A page. https://site1.example/\n\n[2] Another (https://site2.example/).",
+    "**References:**\n- [1] Smith, J. Bridges. 2020.\n- [2] wikipedia.org",
+    "参考文献：\n【1】标题 https://site1.example/\n【2】标题。https://site2.example/",
+    "Lähteet:\n* **[1]** [A page](https://site1.example/)\n* **[2]** <https://site2.example/>",
+    "[1] Title 1\n[2] Title 2 - Wikipedia",
+    "[1] A page\n    https://site1.example/\n[2] Another\n    URL: https://site2.example/",
+    "[1]: https://site1.example/\n[2]: <https://site2.example/> 'Another'",
+    "[^1]: A page, https://site1.example/\n[^2]: Title 2",
+    "### Sources\n1. [A page](https://site1.example/)\n2. Title 2",
+    "Sources:\n- Title 1 [1]\n- Another, https://site2.example/ [2]",
+    "Sources: \n[Source 1] https://site1.example/?utm_source=x\n[Source 2] www.site2.example",
+    "| No. | Page |\n|---|---|\n| [1] | https://site1.example/ |\n| [2] | https://site2.example/ |",
+]
+
+
+@pytest.fixture(params=LISTS)
+def report(request, written):
+    return written(f"It is old [2].\n\n{request.param}\n\nIt is red [3].")
+
+
+def test_an_entry_is_no_claim_and_the_prose_after_it_is_read(report):
+    assert [each.claim for each in report.citations] == ["It is old.", "It is red."]
+    assert [source.cited for source in report.sources] == [False, True, True]
+    assert report.uncited_claims() == []
+
+
+def test_our_list_is_shown_in_place_of_the_written_one(report, written):
+    assert report.to_markdown() == written("It is old [2].\n\nIt is red [3].").to_markdown()
+
+
+def test_a_list_is_renumbered_with_the_text(written, after_ten):
+    text = (
+        "Old [{1}], see [the docs][{0}].\n\nSources:\n[{0}] Title 1\n[{2}] A book\n\n"
+        "[{0}]: https://site1.example/\n\nReferences\n\n{1}. https://site2.example/"
+    )
+    answer = written(text.format(1, 2, 12))
+    assert answer.unresolved_numbers == []
+    assert after_ten(answer).text == text.format(11, 12, "12?")
+
+
+def test_compact_leaves_only_the_entries_of_cited_sources(written):
+    answer = written(
+        "Old [3], see [the docs][1].\n\n[1]: https://site1.example/\n[3]: https://site3.example/"
+    )
+    assert answer.compact().text == (
+        "Old [1], see [the docs](https://site1.example/).\n\n[1]: https://site3.example/"
+    )
+
+
+def test_an_entry_that_matches_no_source_stays_as_text(written):
+    answer = written("Old [1].\n\nSources:\n[1] Title 1\n[2] https://other.example/\n[9] A <b>book</b>")
+    assert answer.to_markdown(sources="none") == (
+        "Old [[1]](https://site1.example/).\n\nSources:\n[2] https://other.example/\n[9] A &lt;b>book&lt;/b>"
+    )
+
+
+def test_a_list_under_a_heading_that_we_do_not_know_is_no_claim_either(written):
+    answer = written("Se on vanha [1].\n\nLähteet:\n[1] Lissabonin silta\n[2] Portugalin historia")
+    assert [each.claim for each in answer.citations] == ["Se on vanha."]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "[1] says it opened.\n[2] says it did not.",
+        "Findings:\n- [1] The bridge opened in 1966.\n- [2] It is red.",
+        "Findings:\n- [1] The bridge opened in 1966\n- [2] It is red",
+        "[1] reports that https://a.example is down.\n[2] Tickets are sold at https://a.example.",
+        "## Sources\n1. Coal gives a third [1]\n2. Gas gives a fifth [2]",
+        "## Sources\n[1] says it opened.\n[2] says it did not.",
+        "[1] 报道称桥已关闭。\n[2] 指出桥很长。",
+    ],
+)
+def test_statements_that_look_like_a_list_keep_their_citations(written, text):
+    assert [each.number for each in written(text).citations] == [1, 2]
