@@ -6,7 +6,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
-from shannon_search.testing.corpus import keywords, sentences_of
+from shannon_search.testing.cited_data import FUNCTION, cited_arguments
+from shannon_search.testing.corpus import Corpus, keywords, sentences_of
 from shannon_search.testing.script import Reply
 
 NOTHING_TO_SAY = (
@@ -67,7 +68,7 @@ def _quoted_prompt(body: Json) -> str:
     return " ".join(best[:2]) or NOTHING_TO_SAY
 
 
-def write(body: Json, searched: Reply | None) -> Reply:
+def write(body: Json, searched: Reply | None, corpus: Corpus | None = None) -> Reply:
     """Reply to a request, in the form that its tools or `response_format` ask for."""
     reply = searched or Reply(NOTHING_TO_SAY if body.get("web_search") else _quoted_prompt(body))
     tools = {
@@ -84,7 +85,12 @@ def write(body: Json, searched: Reply | None) -> Reply:
         choice = searchers[0]
     if choice in tools:
         schema = tools[choice].get("parameters") or tools[choice].get("input_schema") or {}
-        arguments = _example(schema, question_in(body) if choice in searchers else reply.text, schema)
+        question = question_in(body)
+        if choice == FUNCTION:
+            results = corpus.search(question) if corpus and searched else []
+            arguments = cited_arguments(schema, question, [page for page, _ in results])
+        else:
+            arguments = _example(schema, question if choice in searchers else reply.text, schema)
         return replace(reply, text="", tool_calls=[{"name": choice, "arguments": arguments}])
     match body.get("response_format"):
         case {"type": "json_schema", "json_schema": {"schema": dict(schema)}}:
