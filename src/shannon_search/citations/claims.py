@@ -5,7 +5,7 @@ from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
-from shannon_search.citations.json_data import unescaped
+from shannon_search.citations.json_data import between_escapes, unescaped
 from shannon_search.citations.layout import Block, masked
 from shannon_search.citations.literals import OPAQUE
 from shannon_search.citations.reading import Reading
@@ -51,7 +51,8 @@ class Statements:
         """Where each lies, with its markers."""
         for block in reading.blocks:
             is_one_claim = block.cells and block.end - block.start <= MAX_SENTENCE
-            for start, end in block.lines if is_one_claim else _sentences(marked, block.lines):
+            spans = block.lines if is_one_claim else list(_sentences(marked, block.lines))
+            for start, end in between_escapes(reading.text, spans) if block.kind == "string" else spans:
                 if (
                     not _WORD.search(marked, start, end)
                     and _MARK in marked[start:end]

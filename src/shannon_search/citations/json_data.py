@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from shannon_search.citations.literals import OPAQUE
 from shannon_search.citations.sentences import Span
 
 _BEFORE_THE_REPLY = re.compile(
@@ -19,6 +20,8 @@ _TOKEN = re.compile(
     re.DOTALL,
 )
 _ESCAPE = re.compile(r'(?:\\u[dD][89abAB][0-9a-fA-F]{2})?\\u[0-9a-fA-F]{4}|\\["\\/bfnrt]')
+_LONGEST_ESCAPE = 12
+_IN_A_FORMULA = re.compile(r"[()A-Za-z]")
 
 
 class Data(NamedTuple):
@@ -69,14 +72,24 @@ def unescaped(string: str) -> str:
     return _ESCAPE.sub(lambda escape: json.loads(f'"{escape[0]}"'), string)
 
 
+def between_escapes(text: str, spans: list[Span]) -> list[Span]:
+    """Move each edge that lies inside an escape to its end. `spans` are successive parts of one string."""
+    escapes = _ESCAPE.finditer(text, spans[0][0], spans[-1][1] + _LONGEST_ESCAPE) if spans else ()
+    ends = {inside: escape.end() for escape in escapes for inside in range(escape.start() + 1, escape.end())}
+    return [(ends.get(start, start), ends.get(end, end)) for start, end in spans]
+
+
 def unescaped_in_place(string: str) -> str:
     """Like `unescaped`, with each character padded to the length of its escape."""
     return _ESCAPE.sub(_padded, string)
 
 
 def _padded(escape: re.Match[str]) -> str:
-    character = unescaped(escape[0])
-    # A marker that took in half of an escape would leave broken JSON when it is removed.
-    if character == "\\" and escape.string.startswith(("[", "]", "\\", "【", "［"), escape.end()):
-        character = " "
-    return character.rjust(len(escape[0]), " " if character in "\r\n\\" else character)
+    """No marker may begin or end inside an escape: rewriting it would leave broken JSON."""
+    character, length = unescaped(escape[0]), len(escape[0])
+    if character in "\r\n":
+        return character.rjust(length)
+    if character == "\\" and _IN_A_FORMULA.match(escape.string, escape.end()):
+        return character.rjust(length, OPAQUE)
+    is_plain = character.isalpha() or character.isspace() or character in '"/“”。！？'
+    return (character if is_plain else OPAQUE) * length

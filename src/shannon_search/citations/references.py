@@ -115,7 +115,7 @@ class _Finder:
             else:
                 yield from self._list_of(run, above, is_announced)
                 above, run = line, []
-                is_announced = _announces(self.text, line.start, line.end)
+                is_announced = not line.markers and _announces(self.text, line.start, line.end)
         yield from self._list_of(run, above, is_announced)
 
     def _list_of(self, run: list[_Line], above: _Line | None, is_announced: bool) -> Iterator[References]:
