@@ -2,14 +2,20 @@
 
 from collections.abc import AsyncGenerator, Generator, Mapping, Sequence
 from contextlib import aclosing, closing
-from typing import Any, Unpack
+from typing import Any, TypeVar, Unpack
 
 from shannon_search.answer import Answer
 from shannon_search.call import Call
+from shannon_search.extraction import Extraction
+from shannon_search.extraction.reply import extraction_from
+from shannon_search.extraction.request import forcing_params
+from shannon_search.extraction.schema import schema_of
 from shannon_search.options import CallKwargs, ConnectionOptions
 from shannon_search.wire.request import flattened
 
 Query = str | Sequence[Mapping[str, Any]]
+
+_T = TypeVar("_T")
 
 
 class ShannonClient(ConnectionOptions):
@@ -53,6 +59,43 @@ class ShannonClient(ConnectionOptions):
     def astream_search(self, query: Query, **params: Unpack[CallKwargs]) -> AsyncGenerator[str | Answer]:
         """Like `stream_search`, asynchronously."""
         return _atext_and_answer(search_call(self, query, params, stream=True))
+
+    def extract(self, query: Query, schema: type[_T], **params: Unpack[CallKwargs]) -> Extraction[_T]:
+        """Fill a schema from one search, with the sources of each value.
+
+        Args:
+            query: As for `search`.
+            schema: A Pydantic model. The model reads its fields' descriptions.
+            **params: As for `search`.
+
+        Raises:
+            TypeError: The schema cannot be used. Nothing was sent.
+            ExtractionError: The reply holds no valid data. Its `answer` has the sources.
+
+        Example:
+            ```python
+            from pydantic import BaseModel
+
+            from shannon_search import ShannonClient
+
+
+            class Bridge(BaseModel):
+                opened: int
+
+
+            result = ShannonClient().extract("When did the Lisbon bridge open?", Bridge)
+            print(result.data.opened, result.citations[0].url)
+            ```
+        """
+        wanted = schema_of(schema)
+        call = search_call(self, query, flattened(params) | forcing_params(wanted), stream=False)
+        return extraction_from(call.answer(), wanted)
+
+    async def aextract(self, query: Query, schema: type[_T], **params: Unpack[CallKwargs]) -> Extraction[_T]:
+        """Like `extract`, asynchronously."""
+        wanted = schema_of(schema)
+        call = search_call(self, query, flattened(params) | forcing_params(wanted), stream=False)
+        return extraction_from(await call.aanswer(), wanted)
 
 
 def search_call(options: ConnectionOptions, query: Query, params: Mapping[str, Any], *, stream: bool) -> Call:

@@ -39,7 +39,7 @@ class FieldCitation(_Frozen):
     claim: _Text
     """The value as a statement, built from the field's name and description."""
     description: _Text | None = None
-    """What the schema says of the field, or else of the nearest list or object around it."""
+    """What the schema says of the field. An item of a list has the description of the list."""
     verdict: Verdict | None = None
     """Whether the cited page backs the value; None until a `Verifier` has checked it."""
     quote: _Text | None = None

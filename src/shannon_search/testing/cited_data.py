@@ -104,7 +104,7 @@ class _Filler:
 
     def _array(self, schema: Json, field: _Field) -> _Filled:
         items: list[_Filled] = []
-        fewest = schema.get("minItems", 0)
+        fewest: int = schema.get("minItems", 0)
         for n in range(schema.get("maxItems", max(fewest, MAX_ITEMS))):
             part = (schema.get("prefixItems", [])[n:] or [schema.get("items", {})])[0]
             item = self.fill(part, field._replace(path=(*field.path, str(n)), position=n))

@@ -1,0 +1,103 @@
+"""What the model says of its sources: the notes in `citations`, and markers inside strings."""
+
+import re
+from collections import defaultdict
+from collections.abc import Collection, Sequence
+from functools import cached_property
+from itertools import pairwise
+from typing import Any
+
+from shannon_search.answer import Source, well_formed
+from shannon_search.citations.reading import read
+from shannon_search.extraction.origins import Origin
+from shannon_search.extraction.paths import Path, steps_of
+from shannon_search.wire.tool_arguments import MAX_DEPTH
+
+_INDEX = re.compile(r"\[(\d+)\]")
+_NUMBER = re.compile(r"\[?(\d{1,9})(?:\.0)?\]?")
+_BETWEEN_MARKERS = re.compile(r"[\s,;]*")
+
+
+class Notes:
+    """The source numbers given for each place in the written data.
+
+    Args:
+        arguments: The function's arguments.
+        sources: The reply's sources.
+        choices: Strings that are data to the letter, whatever brackets they hold.
+    """
+
+    def __init__(
+        self, arguments: dict[str, Any], sources: Sequence[Source], choices: Collection[str]
+    ) -> None:
+        self._sources = sources
+        self._choices = choices
+        self._numbers: dict[tuple[str, ...], list[int]] = defaultdict(list)
+        notes = arguments.get("citations")
+        for note in notes if isinstance(notes, list) else ():
+            match note:
+                case {"field": str(field), "sources": numbers}:
+                    for steps in _readings(field, arguments["data"]):
+                        self._numbers[steps] += _numbers_in(numbers)
+        self.data = self._without_markers(arguments["data"], ())
+        """The data as written, but for its markers."""
+
+    def numbers_for(self, origin: Origin) -> list[int]:
+        """Return the numbers given for a value or for what holds it, under its alias or its Python name."""
+        if origin.written_at is None:
+            return []
+        numbers = [*self._numbers.get((), ())]
+        holder, spellings = self.data, {tuple[str, ...]()}
+        for step, name in zip(origin.written_at, (*origin.path, *origin.written_at), strict=False):
+            # A Python name counts unless the reply uses that word for another field.
+            words = {str(step), str(name)} if isinstance(step, str) and name not in holder else {str(step)}
+            spellings = {(*steps, word) for steps in spellings for word in words} & self._beginnings
+            numbers += (number for steps in sorted(spellings) for number in self._numbers.get(steps, ()))
+            holder = holder[step]
+        return list(dict.fromkeys(numbers))
+
+    @cached_property
+    def _beginnings(self) -> set[tuple[str, ...]]:
+        return {
+            steps[:length] for steps in self._numbers for length in range(1, min(len(steps), MAX_DEPTH) + 1)
+        }
+
+    def _without_markers(self, value: Any, path: Path) -> Any:
+        if isinstance(value, dict):
+            return {
+                well_formed(key): self._without_markers(part, (*path, key)) for key, part in value.items()
+            }
+        if isinstance(value, list):
+            return [self._without_markers(part, (*path, n)) for n, part in enumerate(value)]
+        if not isinstance(value, str) or value in self._choices:
+            return value
+        text = well_formed(value)
+        markers = read(text, self._sources).markers
+        if not markers or not (bare := _without(text, [(each.start, each.end) for each in markers])):
+            return text
+        self._numbers[tuple(map(str, path))] += (number for each in markers for number in each.numbers)
+        return bare
+
+
+def _without(text: str, markers: list[tuple[int, int]]) -> str:
+    """Remove the markers, with the space before each and the commas between them."""
+    first, *middle, last = (
+        text[end:start] for (_, end), (start, _) in pairwise([(0, 0), *markers, (len(text), 0)])
+    )
+    parts = [first, *(part for part in middle if not _BETWEEN_MARKERS.fullmatch(part)), last]
+    return "".join(
+        part if after[:1].isalnum() else part.rstrip(" \t") for part, after in pairwise([*parts, ""])
+    ).strip()
+
+
+def _readings(field: str, data: Any) -> set[tuple[str, ...]]:
+    """Return the paths that a note may spell. Models also write `people[0].name` and `data.founded`."""
+    readings = {steps_of(field), steps_of(_INDEX.sub(r".\1", field).removeprefix("."))}
+    if not isinstance(data, dict) or ("data" not in data and field != "data"):
+        return {steps[1:] if steps[0] == "data" else steps for steps in readings}
+    return readings
+
+
+def _numbers_in(given: object) -> list[int]:
+    listed = given if isinstance(given, list) else [given]
+    return [int(found[1]) for each in listed if (found := _NUMBER.fullmatch(str(each).strip()))]

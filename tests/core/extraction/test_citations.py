@@ -1,0 +1,163 @@
+"""Which value gets which source. Every value has a citation or is listed as uncited."""
+
+from typing import Annotated, Any, Literal
+
+import pytest
+from pydantic import AfterValidator, AliasChoices, BaseModel, BeforeValidator, ConfigDict, Field, RootModel
+
+from tests.core.extraction.companies import QUESTION, Company, called, cited
+
+TWO_FOUNDERS = {"founded": 1998, "founders": [{"fullName": "Ada"}, {"fullName": "Tom"}]}
+ADA, TOM = "founders.0.full_name", "founders.1.full_name"
+
+
+@pytest.mark.parametrize(
+    ("path", "fields"),
+    [
+        ("founders", [ADA, TOM]),
+        ("founders.1", [TOM]),
+        ("founders.1.fullName", [TOM]),
+        ("founders.1.full_name", [TOM]),
+        ("founders[1].fullName", [TOM]),
+        ("data.founded", ["founded"]),
+        *((unknown, []) for unknown in ("", "data", "found", "founded.year", "founders.2", "founders.-1")),
+        ("listed", []),
+    ],
+)
+def test_a_note_covers_the_leaves_under_its_path(extract, path, fields):
+    result = extract(Company, TWO_FOUNDERS, {path: [2]})
+    assert cited(result) == [(field, 2) for field in fields]
+    assert result.uncited == [field for field in ("founded", ADA, TOM) if field not in fields]
+
+
+@pytest.mark.parametrize(
+    ("given", "numbers"),
+    [([3, 9, 1, 3], [3, 1]), (["2", "[3]", 1.0], [2, 3, 1]), (2, [2]), ([True, 1.5, None, -1, 0, "x"], [])],
+)
+def test_only_a_number_of_a_source_cites(extract, given, numbers):
+    result = extract(Company, {"founded": 1998}, {"founded": given})
+    assert cited(result) == [("founded", number) for number in numbers]
+    assert result.uncited == ([] if numbers else ["founded"])
+
+
+def test_a_number_means_the_source_with_that_index(extract):
+    sources = [{"index": 7, "url": "https://seven.example/"}]
+    result = extract(Company, {"founded": 1998}, {"founded": [1, 7]}, sources=sources)
+    assert [citation.url for citation in result.citations] == ["https://seven.example/"]
+
+
+@pytest.mark.parametrize("notes", [None, "founded", {"founded": [1]}, [None, {"field": 1, "sources": [1]}]])
+def test_notes_of_another_shape_cite_nothing_and_the_data_stays(emulator, client, notes):
+    emulator.script(called({"data": {"founded": 1998}, "citations": notes}))
+    assert client.extract(QUESTION, Company).uncited == ["founded"]
+
+
+class Said(BaseModel):
+    text: str
+
+
+@pytest.mark.parametrize(
+    ("written", "value", "numbers"),
+    [
+        ("Kiel [1]", "Kiel", [1]),
+        ("[2] Kiel", "Kiel", [2]),
+        ("It is old [1][3]. It is tall [1], [2].", "It is old. It is tall.", [1, 3, 2]),
+        ("Kiel [1, 2] and Riga", "Kiel and Riga", [1, 2]),
+        ("基尔【2】", "基尔", [2]),
+        ("One [1]\n\nTwo", "One\n\nTwo", [1]),
+        ("Kiel [9]", "Kiel", []),
+        *((text, text, []) for text in ("Report [2024]", "`a[1]`", "[1, 2]", " spaced ", "")),
+    ],
+)
+def test_a_marker_in_a_string_cites_and_is_removed(extract, written, value, numbers):
+    result = extract(Said, {"text": written})
+    assert (result.data.text, [citation.number for citation in result.citations]) == (value, numbers)
+
+
+def test_a_marker_does_not_spoil_a_number_a_date_or_an_enum(extract):
+    data = {
+        "founded": "1998 [1]",
+        "founders": [{"fullName": "A", "born": "1970-01-02 [2]"}],
+        "sector": "energy [3]",
+    }
+    assert cited(extract(Company, data)) == [("founded", 1), ("founders.0.born", 2), ("sector", 3)]
+
+
+def test_brackets_in_a_choice_and_lists_of_numbers_are_data(extract):
+    class Ranked(BaseModel):
+        tier: Literal["Tier [1]", "Tier [2]"]
+        ranks: list[int]
+
+    result = extract(Ranked, {"tier": "Tier [2]", "ranks": [1, 2]})
+    assert result.data == Ranked(tier="Tier [2]", ranks=[1, 2])
+    assert result.uncited == ["tier", "ranks.0", "ranks.1"]
+
+
+def test_half_a_character_does_not_cost_the_data(extract):
+    assert extract(Said, {"text": "a\ud83d"}).data.text == "a\ufffd"
+
+
+def test_dots_and_backslashes_in_keys_are_escaped(extract):
+    data = {"a.b": 1, "a": {"b": 2}, "c\\": {"d": 3}}
+    result = extract(RootModel[dict[str, Any]], data, {r"a\.b": [1], r"c\\.d": [2]})
+    assert (cited(result), result.uncited) == ([(r"a\.b", 1), (r"c\\.d", 2)], ["a.b"])
+
+
+def test_false_zero_and_empty_text_are_values_and_none_is_not(extract):
+    result = extract(dict[str, Any], {"a": False, "b": 0, "c": "", "d": None, "e": []}, {"d": [1]})
+    assert (result.citations, result.uncited) == ([], ["a", "b", "c"])
+
+
+def test_a_default_has_no_source_even_under_a_note(extract):
+    class Office(BaseModel):
+        city: str
+        country: str = "Germany"
+
+    result = extract(list[Office], [{"city": "Kiel"}], {"0": [1], "0.country": [2]})
+    assert (cited(result), result.uncited) == ([("0.city", 1)], ["0.country"])
+
+
+def test_an_alias_wins_over_another_fields_name(extract):
+    class Person(BaseModel):
+        model_config = ConfigDict(extra="allow")
+        name: str = Field(alias="title")
+        title: str = Field(validation_alias=AliasChoices("job", "role"))
+
+    result = extract(Person, {"title": "Ada", "role": "Chief", "age": 50}, {"title": [1], "age": [3]})
+    assert (cited(result), result.uncited) == ([("name", 1), ("age", 3)], ["title"])
+
+
+@pytest.mark.parametrize(
+    ("kind", "sources"),
+    [
+        (Annotated[list[str], AfterValidator(sorted)], {"Bergen": 3, "Kiel": 2, "Riga": 1}),
+        (Annotated[list[str], AfterValidator(lambda ports: ports[1:])], {"Kiel": 2, "Bergen": 3}),
+        (list[Annotated[str, AfterValidator(lambda port: port[0])]], {"R": 1, "K": 2, "B": 3}),
+        (set[str], {"Bergen": 3, "Kiel": 2, "Riga": 1}),
+    ],
+)
+def test_a_source_follows_its_item_when_validation_changes_a_list(extract, kind, sources):
+    result = extract(
+        dict[str, kind], {"ports": ["Riga", "Kiel [2]", "Bergen"]}, {"ports.0": [1], "ports.2": [3]}
+    )
+    assert {each.claim.removeprefix("ports: "): each.number for each in result.citations} == sources
+
+
+def test_a_string_that_validation_splits_cites_each_part(extract):
+    result = extract(dict[str, Annotated[list[str], BeforeValidator(str.split)]], {"ports": "Riga Kiel [2]"})
+    assert cited(result) == [("ports.0", 2), ("ports.1", 2)]
+
+
+def test_a_claim_states_the_value_with_the_fields_name_and_description(extract):
+    class Firm(Company):
+        home_ports: list[str] | None = Field(description="Where its ships\n are registered")
+
+    data = {**TWO_FOUNDERS, "sector": "energy", "listed": False, "home_ports": ["Kiel"]}
+    result = extract(Firm, data, dict.fromkeys(data.keys() - {"founders"} | {"founders.0"}, (1,)))
+    assert [citation.claim for citation in result.citations] == [
+        "founded (The year of founding): 1998",
+        "founders full name: Ada",
+        "sector: energy",
+        "listed: no",
+        "home ports (Where its ships are registered): Kiel",
+    ]
