@@ -12,7 +12,7 @@ import openai
 from pydantic import ValidationError
 
 from shannon_search.answer import Answer
-from shannon_search.cli import terminal
+from shannon_search.cli import console
 from shannon_search.cli.arguments import parser
 from shannon_search.client import ShannonClient
 from shannon_search.decoding import decoded
@@ -26,7 +26,7 @@ MAX_QUESTION_BYTES = 2**20
 
 class _OneLine(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
-        terminal.tell(record.getMessage())
+        console.tell(record.getMessage())
 
 
 def run(argv: Sequence[str] | None) -> int:
@@ -42,11 +42,11 @@ def run(argv: Sequence[str] | None) -> int:
         raise
     except ValidationError as error:
         first = error.errors(include_input=False)[0]
-        terminal.tell(str(first.get("ctx", {}).get("error") or f"{first['loc'][0]}: {first['msg']}"))
+        console.tell(str(first.get("ctx", {}).get("error") or f"{first['loc'][0]}: {first['msg']}"))
         if first["loc"][0] not in ("api_key", "base_url"):  # those two come from the environment
             return WRONG_ARGUMENTS
     except (openai.OpenAIError, ValueError, ImportError, OSError, OverflowError) as error:
-        terminal.tell(str(error))
+        console.tell(str(error))
     else:
         return status
     return FAILED
@@ -80,13 +80,13 @@ def _ask(arguments: Namespace) -> int:
     warning, begun = None, False
     with _client(arguments, "raise") as client:
         items = client.stream_search(_question(arguments.question))
-        terminal.show_progress("Searching the web...")
+        console.show_progress("Searching the web...")
         try:
             for item in items:
                 if isinstance(item, Answer):
                     answer = item
                 elif shows_text:
-                    terminal.write_text(item)
+                    console.write_text(item)
                     begun = True
         except NoSourcesError as error:
             answer, warning = error.answer, str(error)
@@ -94,19 +94,19 @@ def _ask(arguments: Namespace) -> int:
             if begun:
                 print(flush=True)
     if verifier and answer.citations:
-        terminal.show_progress("Reading the cited pages...")
+        console.show_progress("Reading the cited pages...")
         answer = verifier.verify(answer)
 
     if arguments.json:
         print(json.dumps(answer.model_dump(mode="json"), indent=2))  # in ASCII, which no terminal obeys
     elif arguments.markdown:
-        terminal.write_text(answer.to_markdown() + "\n")
+        console.write_text(answer.to_markdown() + "\n")
     else:
-        terminal.write_sources(answer)
+        console.write_sources(answer)
     if answer.finish_reason == "length":
-        terminal.tell("The answer was cut off at the model's length limit.")
+        console.tell("The answer was cut off at the model's length limit.")
     if warning:
-        terminal.tell(warning)
+        console.tell(warning)
     return 0 if answer.sources else NO_SOURCES
 
 
