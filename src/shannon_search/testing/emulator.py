@@ -14,6 +14,7 @@ from typing import Self
 from urllib.parse import quote, unquote
 
 from shannon_search.testing.corpus import Corpus
+from shannon_search.testing.limits import Limits
 from shannon_search.testing.script import RawReply, Reply, Request
 from shannon_search.testing.server import LoopbackServer
 from shannon_search.testing.shapes import Shapes
@@ -28,7 +29,8 @@ _ENDPOINTS = {
 
 
 def _refusal(status: int, message: str) -> RawReply:
-    return RawReply({"error": {"message": message, "type": "invalid_request_error"}}, status=status)
+    kind = {401: "authentication_error", 404: "not_found_error"}.get(status, "invalid_request_error")
+    return RawReply({"type": "error", "error": {"message": message, "type": kind}}, status=status)
 
 
 class ShannonEmulator:
@@ -126,10 +128,14 @@ class ShannonEmulator:
             case {"model": str(), "messages": [_, *_] as messages} if all(
                 isinstance(m, dict) for m in messages
             ):
-                return self._answer(request)
+                try:
+                    limits = Limits.of(body)
+                except ValueError as error:
+                    return _refusal(400, str(error))
+                return self._answer(request, limits)
         return _refusal(400, "The body needs `model` and `messages`.")
 
-    def _answer(self, request: Request) -> RawReply:
+    def _answer(self, request: Request, limits: Limits) -> RawReply:
         body = request.body
         with self._lock:
             reply = self._scripted.popleft() if self._scripted else None
@@ -139,12 +145,13 @@ class ShannonEmulator:
         searching = body.get("web_search") is True
         if reply is None:
             found = self._search(question_in(body)) if searching else None
-            reply = write(body, found if found and self._spend_a_search() else None)
+            reply = write(body, found if found and self._spend_a_search() else None, self._corpus)
         elif reply.sources and not (searching and self._spend_a_search()):
             reply = replace(reply, sources=())
 
         plain, streamed = _ENDPOINTS[request.path]
-        shapes = Shapes(reply, body)
+        reply, stop_sequence = limits.applied_to(reply)
+        shapes = Shapes(reply, body, stop_sequence)
         sent = RawReply(
             streamed(shapes) if body.get("stream") else plain(shapes),
             delay=self.search_delay if searching else 0,

@@ -10,7 +10,7 @@ class Request:
     """A request that the emulator received."""
 
     path: str
-    """For example `/v1/chat/completions`."""
+    """For example `/v1/chat/completions`, without any query string."""
     headers: dict[str, str] = field(repr=False)
     """With names in lower case."""
     body: dict[str, Any]
@@ -33,7 +33,7 @@ class Reply:
     tool_calls: Sequence[Mapping[str, Any]] = ()
     """Dicts of `name` and `arguments` (a dict, or JSON text)."""
     finish_reason: str | None = None
-    """By default `"stop"`, or `"tool_calls"` if there are any."""
+    """By default `"stop"`, or `"tool_calls"` if there are any. Given one, no limit of the request cuts it."""
     cut_after: int | None = None
     """A fault: drop the connection after this many bytes of the body."""
 

@@ -4,7 +4,7 @@ import json
 import socket
 import sys
 import threading
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from socketserver import TCPServer
@@ -60,9 +60,13 @@ class _Handler(BaseHTTPRequestHandler):
             self.server.connections.discard(self.connection)
 
     def do_POST(self) -> None:
-        body = self.rfile.read(int(self.headers.get("Content-Length") or 0))
+        try:
+            body = b"".join(self._body())
+        except ValueError:
+            self.send_error(400, "The length of the body or of a chunk is not a number")
+            return
         headers = {name.lower(): value for name, value in self.headers.items()}
-        reply = self.server.respond(self.command, self.path, headers, body)
+        reply = self.server.respond(self.command, self.path.partition("?")[0], headers, body)
         if reply.delay:
             self._pause(reply.delay)
         if reply.status is None:
@@ -81,6 +85,16 @@ class _Handler(BaseHTTPRequestHandler):
             self.wfile.write(b"0\r\n\r\n")
 
     do_GET = do_POST
+
+    def _body(self) -> Iterator[bytes]:
+        if "chunked" not in self.headers.get("Transfer-Encoding", "").lower():
+            yield self.rfile.read(int(self.headers.get("Content-Length") or 0))
+            return
+        while size := int(self.rfile.readline().partition(b";")[0], 16):
+            yield self.rfile.read(size)
+            self.rfile.readline()
+        while self.rfile.readline().strip():  # trailers
+            pass
 
     def _pause(self, seconds: float) -> None:
         """Stay silent, but no longer than the client stays."""
