@@ -5,25 +5,22 @@ from typing import Any
 from langchain_core.messages import AIMessage, AIMessageChunk
 from langchain_core.messages.block_translators import register_translator
 
+from langchain_shannon.annotations import annotated, annotation
+from langchain_shannon.writers import PROVIDER as PROVIDER
+from langchain_shannon.writers import WRITER, as_written
 from shannon_search.integration import restored, was_edited
-
-PROVIDER = "shannon"
-
-
-def _annotation(citation: dict[str, Any]) -> dict[str, Any]:
-    extras = ("number", "claim", "claim_start", "claim_end", "verdict")
-    return {
-        "type": "citation",
-        **{name: citation[name] for name in ("url", "title", "start_index", "end_index")},
-        # `cited_text` means the source's own words, so a claim must not stand in for it.
-        **({"cited_text": citation["quote"]} if citation.get("quote") else {}),
-        "extras": {name: citation[name] for name in extras if citation.get(name) is not None},
-    }
 
 
 def text_in(message: AIMessage) -> str | None:
     """Return the text, or None for a stream's last chunk, whose citations are for the chunks before it."""
     return str(message.text) or (None if isinstance(message, AIMessageChunk) else "")
+
+
+def _citations(message: AIMessage) -> list[dict[str, Any]]:
+    metadata = message.response_metadata
+    if metadata.get("sources") and (text := text_in(message)) is not None and was_edited(text, metadata):
+        return [citation.model_dump() for citation in restored(text, metadata).citations]
+    return metadata.get("citations") or []
 
 
 def _words(message: AIMessage) -> list[Any]:
@@ -32,17 +29,9 @@ def _words(message: AIMessage) -> list[Any]:
     blocks: list[Any] = []
     if reasoning := message.additional_kwargs.get("reasoning_content"):
         blocks.append({"type": "reasoning", "reasoning": reasoning})
-    citations = message.response_metadata.get("citations")
-    text = text_in(message)
-    if (
-        message.response_metadata.get("sources")
-        and text is not None
-        and was_edited(text, message.response_metadata)
-    ):
-        citations = restored(text, message.response_metadata).model_dump()["citations"]
-    if citations:
+    if citations := _citations(message):
         blocks.append(
-            {"type": "text", "text": message.content, "annotations": list(map(_annotation, citations))}
+            {"type": "text", "text": message.content, "annotations": list(map(annotation, citations))}
         )
     elif message.content:
         blocks.append({"type": "text", "text": message.content})
@@ -50,10 +39,14 @@ def _words(message: AIMessage) -> list[Any]:
 
 
 def _translate(message: AIMessage) -> list[Any]:
+    if WRITER in message.response_metadata:
+        return annotated(as_written(message).content_blocks, _citations(message))
     return _words(message) + [dict(call) for call in (*message.tool_calls, *message.invalid_tool_calls)]
 
 
 def _translate_chunk(chunk: AIMessageChunk) -> list[Any]:
+    if WRITER in chunk.response_metadata:
+        return _translate(chunk)
     # Fixed indexes put the last chunk's citations on the block that holds the text.
     blocks = [{**block, "index": f"lc_{block['type']}"} for block in _words(chunk)]
     if chunk.chunk_position == "last":

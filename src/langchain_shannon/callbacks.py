@@ -19,10 +19,11 @@ from shannon_search.integration import documents_by_source, query_of
 
 
 class ShannonCallbackHandler(BaseCallbackHandler):
-    """Reports each searching run of `ChatShannon`: search start, then the tokens, then sources and citations.
+    """Reports each search of the model, the retriever and the tool: its start, then sources and citations.
 
-    Override the three hooks, with `def` or `async def`, and `on_llm_new_token`. If you override
-    `on_chat_model_start`, `on_llm_end` or `on_llm_error`, call `super`: they drive the hooks.
+    Override the three hooks, with `def` or `async def`, and for the model's tokens `on_llm_new_token`. If you
+    override `on_chat_model_start`, `on_llm_start`, `on_llm_end` or `on_llm_error`, call `super`: they drive
+    the hooks.
 
     Example:
         ```python
@@ -48,11 +49,14 @@ class ShannonCallbackHandler(BaseCallbackHandler):
     def on_chat_model_start(
         self, serialized: dict[str, Any], messages: list[list[BaseMessage]], **kwargs: Any
     ) -> Any:
-        """Call `on_search_start` for a searching run."""
-        params = kwargs.get("invocation_params") or {}
-        if params.get("_type") != PROVIDER or params.get("web_search") is not True:
+        """Call `on_search_start` for a searching run of the model."""
+        if not _is_searching(kwargs):
             return self._run_hooks([], kwargs)
         return self._run_hooks([(self.on_search_start, query_of(wire_messages(messages[0])))], kwargs)
+
+    def on_llm_start(self, serialized: dict[str, Any], prompts: list[str], **kwargs: Any) -> Any:
+        """Call `on_search_start` for the search of a tool or a retriever."""
+        return self._run_hooks([(self.on_search_start, prompts[0])] if _is_searching(kwargs) else [], kwargs)
 
     def on_llm_end(self, response: LLMResult, **kwargs: Any) -> Any:
         """Call `on_sources` and `on_citations` for a searching run."""
@@ -86,9 +90,14 @@ class ShannonCallbackHandler(BaseCallbackHandler):
     def __init_subclass__(cls, **kwargs: Any) -> None:
         # LangChain awaits only the callbacks that are declared async.
         super().__init_subclass__(**kwargs)
-        for name in ("on_chat_model_start", "on_llm_end", "on_llm_error"):
+        for name in ("on_chat_model_start", "on_llm_start", "on_llm_end", "on_llm_error"):
             if cls._has_async_hooks() and not inspect.iscoroutinefunction(getattr(cls, name)):
                 setattr(cls, name, _declared_async(getattr(cls, name)))
+
+
+def _is_searching(run: dict[str, Any]) -> bool:
+    params = run.get("invocation_params") or {}
+    return params.get("_type") == PROVIDER and params.get("web_search") is True
 
 
 async def _in_turn(results: Iterable[Any]) -> None:

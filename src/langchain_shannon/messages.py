@@ -90,22 +90,24 @@ def chunk_from(item: Delta | Answer) -> AIMessageChunk:
     return AIMessageChunk(content="", id=None, response_metadata=metadata, tool_call_chunks=[call])
 
 
+def holds_answer(message: BaseMessage) -> bool:
+    """Whether `answer_from` can read the message."""
+    fields = message.artifact if isinstance(message, ToolMessage) else message.response_metadata
+    return isinstance(fields, dict) and "search_status" in fields
+
+
 def answer_from(message: BaseMessage) -> Answer:
-    """Rebuild the `Answer` from a message of `ChatShannon` or `ShannonSearchTool`.
+    """Rebuild the `Answer` from a message of `ChatShannon`, `ShannonSearchTool` or `ShannonMiddleware`.
 
     Raises:
         ValueError: The message is from elsewhere, or is a chunk that lacks the end of its stream.
     """
-    if (
-        isinstance(message, ToolMessage)
-        and isinstance(message.artifact, dict)
-        and "search_status" in message.artifact
-    ):
+    if isinstance(message, ToolMessage) and holds_answer(message):
         return Answer.model_validate(message.artifact)
-    if not isinstance(message, AIMessage) or "search_status" not in message.response_metadata:
+    if not isinstance(message, AIMessage) or not holds_answer(message):
         raise ValueError(
-            f"This {type(message).__name__} holds no Shannon answer. Pass a message from ChatShannon or "
-            "ShannonSearchTool, or the sum of all the chunks of a stream."
+            f"This {type(message).__name__} holds no Shannon answer. Pass a message from ChatShannon, "
+            "ShannonSearchTool or an agent with ShannonMiddleware, or the sum of all the chunks of a stream."
         )
     metadata = message.response_metadata
     elsewhere = {

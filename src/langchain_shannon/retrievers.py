@@ -2,26 +2,33 @@
 
 from typing import Any
 
-from langchain_core.callbacks import AsyncCallbackManagerForRetrieverRun, CallbackManagerForRetrieverRun
+from langchain_core.callbacks import (
+    AsyncCallbackManagerForRetrieverRun,
+    CallbackManagerForRetrieverRun,
+    Callbacks,
+)
 from langchain_core.documents import Document
 from langchain_core.retrievers import BaseRetriever
 
 from langchain_shannon.errors import as_model_errors
 from langchain_shannon.messages import as_documents
+from langchain_shannon.tracing import TracedSearcher
 from shannon_search.integration import (
     CheckedOptions,
-    ConnectionOptions,
     RetrievalOptions,
+    Searcher,
+    SearchFields,
+    SearchOptions,
     aretrieve,
     retrieve,
 )
 
 
-class ShannonRetriever(ConnectionOptions, RetrievalOptions, BaseRetriever):
+class ShannonRetriever(SearchFields, RetrievalOptions, BaseRetriever):
     """Searches the web for the bare query, once, and returns one Document for each URL, cited ones first.
 
     By default `page_content` holds the model's claims about a page, not the page's words; see `content`.
-    `k`, `cited_only` and `content` can also be given for one call.
+    `k`, `cited_only`, `content`, `on_search_limit` and the domain filter can also be given for one call.
 
     Example:
         ```python
@@ -34,20 +41,21 @@ class ShannonRetriever(ConnectionOptions, RetrievalOptions, BaseRetriever):
 
     model_config = CheckedOptions.model_config
 
-    def _for_call(self, kwargs: dict[str, Any]) -> RetrievalOptions:
+    def _for_call(self, callbacks: Callbacks, kwargs: dict[str, Any]) -> tuple[Searcher, RetrievalOptions]:
         kwargs.pop("verbose", None)  # LangChain's own
-        return RetrievalOptions(
-            **{name: getattr(self, name) for name in RetrievalOptions.model_fields} | kwargs
-        )
+        for_search = {name: kwargs.pop(name, getattr(self, name)) for name in SearchOptions.model_fields}
+        own = {name: getattr(self, name) for name in RetrievalOptions.model_fields}
+        searcher = TracedSearcher(self._connection, SearchOptions(**for_search), callbacks=callbacks)
+        return searcher, RetrievalOptions(**own | kwargs)
 
     def _get_relevant_documents(
         self, query: str, *, run_manager: CallbackManagerForRetrieverRun, **kwargs: Any
     ) -> list[Document]:
         with as_model_errors():
-            return as_documents(retrieve(self, self._for_call(kwargs), query))
+            return as_documents(retrieve(*self._for_call(run_manager.get_child(), kwargs), query))
 
     async def _aget_relevant_documents(
         self, query: str, *, run_manager: AsyncCallbackManagerForRetrieverRun, **kwargs: Any
     ) -> list[Document]:
         with as_model_errors():
-            return as_documents(await aretrieve(self, self._for_call(kwargs), query))
+            return as_documents(await aretrieve(*self._for_call(run_manager.get_child(), kwargs), query))

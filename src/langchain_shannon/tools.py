@@ -1,30 +1,36 @@
 """`ShannonSearchTool`."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any, Literal
 
+from langchain_core.callbacks import AsyncCallbackManagerForToolRun, CallbackManagerForToolRun, Callbacks
 from langchain_core.runnables import RunnableConfig, ensure_config
-from langchain_core.tools import ArgsSchema, BaseTool
+from langchain_core.tools import ArgsSchema, BaseTool, ToolException
+from openai import OpenAIError
 from pydantic import Field
 
 from langchain_shannon.errors import as_model_errors
+from langchain_shannon.tracing import TracedSearcher
 from shannon_search import Bibliography
 from shannon_search.integration import (
     TOOL_DESCRIPTION,
     TOOL_NAME,
     CheckedOptions,
-    ConnectionOptions,
+    Searcher,
+    SearchFields,
     SearchInput,
-    arun_search,
-    run_search,
+    asearch_result,
+    search_result,
 )
 
 
-class ShannonSearchTool(ConnectionOptions, BaseTool):
+class ShannonSearchTool(SearchFields, BaseTool):
     """`search_web` for agents: one search for each call, and none for the agent's other steps.
 
     The model gets the answer with its cited sources. The `ToolMessage`'s artifact holds all sources
-    and citations, and `answer_from` reads it. To number the sources of one run as one list, pass
-    `config={"configurable": {"bibliography": Bibliography()}}` to the agent.
+    and citations, and `answer_from` reads it. For an agent whose final answer has citations, use
+    `ShannonMiddleware`, which brings this tool with it.
 
     Example:
         ```python
@@ -51,12 +57,31 @@ class ShannonSearchTool(ConnectionOptions, BaseTool):
             raise ValueError("The config's `bibliography` must be a shannon_search.Bibliography.")
         return found
 
-    def _run(self, query: str, config: RunnableConfig) -> tuple[str, dict[str, Any]]:
-        with as_model_errors():
-            result = run_search(self, query, self._bibliography(config))
+    def _searcher(self, callbacks: Callbacks) -> Searcher:
+        return TracedSearcher(self._connection, self, callbacks=callbacks)
+
+    @contextmanager
+    def _failures(self) -> Iterator[None]:
+        try:
+            with as_model_errors():
+                yield
+        except OpenAIError as error:
+            if self.handle_tool_error:
+                raise ToolException(f"The search failed: {error}") from error  # the one kind that it handles
+            raise
+
+    def _run(
+        self, query: str, config: RunnableConfig, run_manager: CallbackManagerForToolRun | None = None
+    ) -> tuple[str, dict[str, Any]]:
+        searcher = self._searcher(run_manager.get_child() if run_manager else None)
+        with self._failures():
+            result = search_result(searcher, query, self._bibliography(config))
         return str(result), result.model_dump(mode="json")
 
-    async def _arun(self, query: str, config: RunnableConfig) -> tuple[str, dict[str, Any]]:
-        with as_model_errors():
-            result = await arun_search(self, query, self._bibliography(config))
+    async def _arun(
+        self, query: str, config: RunnableConfig, run_manager: AsyncCallbackManagerForToolRun | None = None
+    ) -> tuple[str, dict[str, Any]]:
+        searcher = self._searcher(run_manager.get_child() if run_manager else None)
+        with self._failures():
+            result = await asearch_result(searcher, query, self._bibliography(config))
         return str(result), result.model_dump(mode="json")

@@ -3,7 +3,7 @@
 # Released pickles look for `SearchInput` and `SearchResult` here.
 from shannon_search.integration.search_web import SearchInput as SearchInput
 from shannon_search.integration.search_web import SearchResult as SearchResult
-from shannon_search.integration.search_web import ToolBase, arun_search, run_search
+from shannon_search.integration.search_web import ToolBase, asearch_result, search_result
 
 
 class SearchTool(ToolBase):
@@ -11,7 +11,9 @@ class SearchTool(ToolBase):
 
     Args:
         bibliography: Numbers the sources of all searches as one list, and keeps them. Use one for each run.
-        **options: Those of `ShannonClient`.
+        client: A client to share with others, in place of the connection options.
+        **options: The connection options of `ShannonClient`, request options such as `max_tokens`, and
+            `include_domains` and `exclude_domains`.
 
     Example:
         ```python
@@ -28,13 +30,13 @@ class SearchTool(ToolBase):
         Args:
             query: A complete question. Each call spends one of a few daily searches, so do not repeat it.
         """
-        return str(run_search(self.client, query, self.bibliography))
+        return str(search_result(self._searcher(), query, self.bibliography))
 
 
 class AsyncSearchTool(ToolBase):
     """Like `SearchTool`, with an async `search_web`: a class of its own, so that the name is the same."""
 
     async def search_web(self, query: str) -> str:  # noqa: D102
-        return str(await arun_search(self.client, query, self.bibliography))
+        return str(await asearch_result(self._searcher(), query, self.bibliography))
 
     search_web.__doc__ = SearchTool.search_web.__doc__

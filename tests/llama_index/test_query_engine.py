@@ -1,6 +1,7 @@
 import json
 
 import pytest
+from llama_index.core.chat_engine import CondenseQuestionChatEngine
 from llama_index.core.query_engine import RouterQueryEngine, SubQuestionQueryEngine
 from llama_index.core.question_gen import LLMQuestionGenerator
 from llama_index.core.selectors import LLMSingleSelector
@@ -92,3 +93,10 @@ def test_under_a_sub_question_engine_each_part_costs_one_search(emulator):
     ]
     assert sorted(searched) == sorted(parts)
     assert titles >= {"The 25 de Abril Bridge", "The waggle dance"}
+
+
+def test_a_condensing_chat_engine_streams_with_the_nodes(emulator):
+    chat = CondenseQuestionChatEngine.from_defaults(ShannonQueryEngine(streaming=True), llm=Shannon())
+    response = chat.stream_chat(QUESTION)
+    assert "1966 [1]" in "".join(response.response_gen)
+    assert response.source_nodes[0].metadata["title"] == "The 25 de Abril Bridge"

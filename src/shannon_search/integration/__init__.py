@@ -4,20 +4,45 @@ Nothing here is promised to users.
 """
 
 from shannon_search.call import Call
+from shannon_search.extraction.reply import extraction_from
+from shannon_search.extraction.request import FUNCTION as CITED_FUNCTION
+from shannon_search.extraction.request import forcing_params, refuse_unsearched
+from shannon_search.extraction.schema import Schema, schema_of
 from shannon_search.extras import needs_extra
 from shannon_search.integration.documents import SourceDocument, documents_by_source
 from shannon_search.integration.message_form import beside_text, restored, was_edited
-from shannon_search.integration.retrieval import Content, RetrievalOptions, aretrieve, retrieve
+from shannon_search.integration.numbering import Run, bibliography_after, final_answer
+from shannon_search.integration.retrieval import (
+    Content,
+    OnSearchLimit,
+    Reader,
+    RetrievalOptions,
+    aretrieve,
+    retrieve,
+)
+from shannon_search.integration.run_budget import RunBudget, budget_of
 from shannon_search.integration.search_web import (
     TOOL_DESCRIPTION,
     TOOL_NAME,
     SearchInput,
+    SearchResult,
     ToolBase,
     arun_search,
-    run_search,
+    asearch_result,
+    result_for,
+    search_result,
 )
-from shannon_search.options import ChatOptions, CheckedOptions, ConnectionOptions, Domains
-from shannon_search.wire.reply import Delta, ReasoningDelta, arguments_json
+from shannon_search.integration.searcher import ALL_FILTERED_OUT, Searcher, was_filtered_out
+from shannon_search.integration.shared_client import HoldsClient, SearchFields
+from shannon_search.options import (
+    ChatOptions,
+    CheckedOptions,
+    ConnectionOptions,
+    Domains,
+    SearchKwargs,
+    SearchOptions,
+)
+from shannon_search.wire.reply import Delta, ReasoningDelta
 from shannon_search.wire.request import (
     Json,
     flattened,
@@ -26,8 +51,12 @@ from shannon_search.wire.request import (
     query_of,
     refuse_search_tool,
 )
+from shannon_search.wire.thinking import after_thinking
+from shannon_search.wire.tool_arguments import arguments_json
 
 __all__ = [
+    "ALL_FILTERED_OUT",
+    "CITED_FUNCTION",
     "TOOL_DESCRIPTION",
     "TOOL_NAME",
     "Call",
@@ -37,25 +66,47 @@ __all__ = [
     "Content",
     "Delta",
     "Domains",
+    "HoldsClient",
     "Json",
+    "OnSearchLimit",
+    "Reader",
     "ReasoningDelta",
     "RetrievalOptions",
+    "Run",
+    "RunBudget",
+    "Schema",
+    "SearchFields",
     "SearchInput",
+    "SearchKwargs",
+    "SearchOptions",
+    "SearchResult",
+    "Searcher",
     "SourceDocument",
     "ToolBase",
+    "after_thinking",
     "aretrieve",
     "arguments_json",
     "arun_search",
+    "asearch_result",
     "beside_text",
+    "bibliography_after",
+    "budget_of",
     "documents_by_source",
+    "extraction_from",
+    "final_answer",
     "flattened",
+    "forcing_params",
     "function_call",
     "function_choice",
     "needs_extra",
     "query_of",
     "refuse_search_tool",
+    "refuse_unsearched",
     "restored",
+    "result_for",
     "retrieve",
-    "run_search",
+    "schema_of",
+    "search_result",
     "was_edited",
+    "was_filtered_out",
 ]

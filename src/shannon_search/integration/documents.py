@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 from shannon_search.answer import Answer, Source, well_formed
+from shannon_search.citations.urls import page_key
 
 
 @dataclass(frozen=True)
@@ -51,12 +52,13 @@ def documents_by_source(answer: Answer) -> list[SourceDocument]:
 
 
 def documents_by_url(answer: Answer) -> list[SourceDocument]:
-    """Return one document for each URL, under its lowest number, the cited ones first."""
+    """Return one document for each page, under its lowest number and that URL, the cited ones first."""
     claims: dict[str, list[str]] = {}
     for citation in answer.citations:
-        claims.setdefault(citation.url, []).append(citation.claim)
+        claims.setdefault(page_key(citation.url), []).append(citation.claim)
     first: dict[str, Source] = {}
     for source in sorted(answer.sources, key=lambda source: source.number):
-        first.setdefault(source.url, source.model_copy(update={"cited": source.url in claims}))
-    documents = [_document(source, claims.get(url, [])) for url, source in first.items()]
+        page = page_key(source.url)
+        first.setdefault(page, source.model_copy(update={"cited": page in claims}))
+    documents = [_document(source, claims.get(page, [])) for page, source in first.items()]
     return sorted(documents, key=lambda document: not document.source.cited)

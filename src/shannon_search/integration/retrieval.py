@@ -1,17 +1,32 @@
 """What both frameworks' retrievers do: one search, then documents, with the pages' own text on request."""
 
 import asyncio
+from collections.abc import Mapping
 from dataclasses import replace
-from typing import Any, Literal, Self
+from typing import Any, Literal, Protocol, Self, runtime_checkable
 
 from pydantic import Field, field_validator, model_validator
 
+from shannon_search.allowance.no_sources import warn_the_caller
 from shannon_search.answer import Answer
-from shannon_search.client import search_call
+from shannon_search.errors import NoSourcesWarning, SearchLimitError
 from shannon_search.integration.documents import SourceDocument, documents_by_url
-from shannon_search.options import CheckedOptions, ConnectionOptions
+from shannon_search.integration.searcher import Searcher
+from shannon_search.options import CheckedOptions
 
 Content = Literal["claims", "passages", "page"]
+OnSearchLimit = Literal["raise", "warn"]
+
+
+@runtime_checkable
+class Reader(Protocol):
+    """What reads pages: a `PageReader`, or your own browser or scraping service."""
+
+    def read(self, urls: list[str], /) -> Mapping[str, str]:
+        """Return the text of each page that could be read, by its URL."""
+
+    async def aread(self, urls: list[str], /) -> Mapping[str, str]:
+        """Like `read`, asynchronously."""
 
 
 class RetrievalOptions(CheckedOptions):
@@ -25,13 +40,13 @@ class RetrievalOptions(CheckedOptions):
     """`"claims"` are the model's statements, not the page's words. The others need the `pages` extra."""
     reader: Any = Field(default=None, exclude=True)
     """For `"passages"` and `"page"`: a `PageReader`, which is the default, or anything with its methods."""
+    on_search_limit: OnSearchLimit = "raise"
+    """At a limit such as `max_searches_per_day`, `"warn"` returns no documents instead of raising."""
 
     @field_validator("reader")
     @classmethod
     def _reads_pages(cls, reader: Any) -> Any:
-        if reader is not None and not all(
-            callable(getattr(reader, name, None)) for name in ("read", "aread")
-        ):
+        if not isinstance(reader, Reader | None):
             raise ValueError("reader must have the methods `read` and `aread`, as a PageReader has.")
         return reader
 
@@ -44,24 +59,35 @@ class RetrievalOptions(CheckedOptions):
         return self
 
 
-def retrieve(connection: ConnectionOptions, options: RetrievalOptions, query: str) -> list[SourceDocument]:
+def retrieve(searcher: Searcher, options: RetrievalOptions, query: str) -> list[SourceDocument]:
     """Search for the bare query."""
-    documents = _chosen(search_call(connection, query, {}, stream=False).answer(), options)
+    try:
+        documents = _chosen(searcher.search(query), options)
+    except SearchLimitError as error:
+        return _at_the_limit(error, options)
     if options.content == "claims":
         return documents
-    pages = options.reader.read(document.source.url for document in documents)
+    pages = options.reader.read([document.source.url for document in documents])
     return _with_pages(documents, pages, options.content, query)
 
 
-async def aretrieve(
-    connection: ConnectionOptions, options: RetrievalOptions, query: str
-) -> list[SourceDocument]:
+async def aretrieve(searcher: Searcher, options: RetrievalOptions, query: str) -> list[SourceDocument]:
     """Like `retrieve`, asynchronously."""
-    documents = _chosen(await search_call(connection, query, {}, stream=False).aanswer(), options)
+    try:
+        documents = _chosen(await searcher.asearch(query), options)
+    except SearchLimitError as error:
+        return _at_the_limit(error, options)
     if options.content == "claims":
         return documents
-    pages = await options.reader.aread(document.source.url for document in documents)
+    pages = await options.reader.aread([document.source.url for document in documents])
     return await asyncio.to_thread(_with_pages, documents, pages, options.content, query)
+
+
+def _at_the_limit(error: SearchLimitError, options: RetrievalOptions) -> list[SourceDocument]:
+    if options.on_search_limit == "raise":
+        raise error
+    warn_the_caller(f"No search was made, so the retriever returns nothing. {error}", NoSourcesWarning)
+    return []
 
 
 def _chosen(answer: Answer, options: RetrievalOptions) -> list[SourceDocument]:
@@ -71,7 +97,10 @@ def _chosen(answer: Answer, options: RetrievalOptions) -> list[SourceDocument]:
 
 
 def _with_pages(
-    documents: list[SourceDocument], pages: dict[str, str], content: Literal["passages", "page"], query: str
+    documents: list[SourceDocument],
+    pages: Mapping[str, str],
+    content: Literal["passages", "page"],
+    query: str,
 ) -> list[SourceDocument]:
     from shannon_search.evidence.passages import best_passages
 
@@ -80,5 +109,5 @@ def _with_pages(
         return replace(document, text=text, content_kind=content)
 
     return [
-        with_page(each, pages[each.source.url]) if each.source.url in pages else each for each in documents
+        with_page(each, pages[each.source.url]) if pages.get(each.source.url) else each for each in documents
     ]

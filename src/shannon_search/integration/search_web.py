@@ -1,14 +1,16 @@
 """The work of `search_web`, the one search tool behind every agent framework."""
 
-from typing import Any
+from typing import Unpack
 
 from pydantic import BaseModel, Field
 
 from shannon_search.answer import Answer, well_formed
 from shannon_search.bibliography import Bibliography
-from shannon_search.client import ShannonClient, search_call
+from shannon_search.client import ShannonClient
 from shannon_search.errors import SearchLimitError
-from shannon_search.options import ConnectionOptions
+from shannon_search.integration.searcher import ALL_FILTERED_OUT, Searcher, was_filtered_out, without_text
+from shannon_search.integration.shared_client import HoldsClient
+from shannon_search.options import Domains, SearchKwargs, SearchOptions
 from shannon_search.render.safe_text import one_line
 
 TOOL_NAME = "search_web"
@@ -22,6 +24,7 @@ _NO_SOURCES = (
     "The search returned no sources: either nothing was found, or the day's search allowance is spent "
     "until 00:00 UTC. There is no search result."
 )
+_REFUSED = "The search service refused to answer this question. There is no search result."
 _SAY_SO = "If you answer anyway, say that the answer is not backed by a web search."
 
 
@@ -36,6 +39,8 @@ class SearchInput(BaseModel):
 class SearchResult(Answer):
     """The answer behind one call of the tool. Without sources its `text` is empty."""
 
+    limit_reached: bool = False
+    """Whether no search was made, because a limit of yours is reached. The status is then `"no_sources"`."""
     for_model: str = Field(default="", exclude=True)
     """What the model is told; also `str(result)`."""
 
@@ -43,36 +48,39 @@ class SearchResult(Answer):
         return self.for_model
 
 
-def run_search(options: ConnectionOptions, query: str, bibliography: Bibliography | None) -> SearchResult:
-    """Search for the bare query."""
+def search_result(searcher: Searcher, query: str, bibliography: Bibliography | None) -> SearchResult:
+    """Do the work of one call."""
     try:
-        return _result(search_call(options, query, {}, stream=False).answer(), bibliography)
+        return result_for(searcher.search(query), bibliography)
+    except SearchLimitError as error:
+        return _refusal(error)
+
+
+async def asearch_result(searcher: Searcher, query: str, bibliography: Bibliography | None) -> SearchResult:
+    """Like `search_result`, asynchronously."""
+    try:
+        return result_for(await searcher.asearch(query), bibliography)
     except SearchLimitError as error:
         return _refusal(error)
 
 
 async def arun_search(
-    options: ConnectionOptions, query: str, bibliography: Bibliography | None
+    client: ShannonClient, query: str, bibliography: Bibliography | None, domains: Domains | None = None
 ) -> SearchResult:
-    """Like `run_search`, asynchronously."""
-    try:
-        return _result(await search_call(options, query, {}, stream=False).aanswer(), bibliography)
-    except SearchLimitError as error:
-        return _refusal(error)
+    """Like `asearch_result`, for a client and a domain filter."""
+    return await asearch_result(Searcher(client, SearchOptions(**dict(domains or {}))), query, bibliography)
 
 
 def _refusal(error: SearchLimitError) -> SearchResult:
     told = f"No search was made. {error} Do not search again. {_SAY_SO}"
-    return SearchResult(text="", search_status="no_sources", for_model=told)
+    return SearchResult(text="", search_status="no_sources", limit_reached=True, for_model=told)
 
 
-def _result(answer: Answer, bibliography: Bibliography | None) -> SearchResult:
+def result_for(answer: Answer, bibliography: Bibliography | None) -> SearchResult:
+    """Return an answer as the tool's result, in the numbering of `bibliography` if there is one."""
     if not answer.sources:
         # What the model wrote without results must not reach the agent as a search result.
-        told = f"{_NO_SOURCES} {_SAY_SO}"
-        return SearchResult(
-            text="", search_status="no_sources", model=answer.model, usage=answer.usage, for_model=told
-        )
+        return _told(without_text(answer), f"{_why_empty(answer)} {_SAY_SO}")
     if bibliography is not None:
         answer = bibliography.add(answer)
     cited = [source for source in answer.sources if source.cited]
@@ -80,14 +88,34 @@ def _result(answer: Answer, bibliography: Bibliography | None) -> SearchResult:
     lines = [
         one_line(f"[{source.number}] {source.title} - {source.url}") for source in cited or answer.sources
     ]
-    return SearchResult(**dict(answer), for_model=well_formed("\n".join([answer.text, "", heading, *lines])))
+    return _told(answer, well_formed("\n".join([answer.text, "", heading, *lines])))
 
 
-class ToolBase:
+def _told(answer: Answer, for_model: str) -> SearchResult:
+    return SearchResult.model_validate({**dict(answer), "for_model": for_model})
+
+
+def _why_empty(answer: Answer) -> str:
+    if was_filtered_out(answer):
+        return ALL_FILTERED_OUT
+    return _REFUSED if answer.finish_reason == "refusal" else _NO_SOURCES
+
+
+class ToolBase(HoldsClient):
     """What each form of the tool holds."""
 
-    def __init__(self, *, bibliography: Bibliography | None = None, **options: Any) -> None:
-        self.client = ShannonClient(**options)
-        """The client that searches, for `searches_today` and `close`."""
+    def __init__(
+        self,
+        *,
+        bibliography: Bibliography | None = None,
+        client: ShannonClient | None = None,
+        **options: Unpack[SearchKwargs],
+    ) -> None:
+        if not isinstance(bibliography, Bibliography | None):
+            raise ValueError(f"bibliography must be a Bibliography, not {type(bibliography).__name__}.")
+        self._connect(client, options)
         self.bibliography = bibliography
         """Where the sources of every search are collected, if anywhere."""
+
+    def _searcher(self) -> Searcher:
+        return Searcher(self.client, self._search_options)

@@ -29,9 +29,13 @@ class Domains(CheckedOptions):
     def _are_hosts(cls, value: Sequence[str] | None) -> list[str] | None:
         return None if value is None else [_host_named_by(domain) for domain in value]
 
+    @property
+    def _filters(self) -> bool:
+        return bool(self.include_domains or self.exclude_domains)
+
     def _allows(self, url: str) -> bool:
         """Whether a source stays. One whose host cannot be read passes neither filter."""
-        if not (self.include_domains or self.exclude_domains):
+        if not self._filters:
             return True
         try:
             # A browser ends the host at a backslash too.

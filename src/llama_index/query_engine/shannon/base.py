@@ -1,27 +1,19 @@
 """`ShannonQueryEngine`."""
 
-import weakref
-from collections.abc import AsyncGenerator, Generator
-from contextlib import aclosing, closing
-from typing import Any
+from typing import Any, Unpack
 
 from llama_index.core.base.base_query_engine import BaseQueryEngine
-from llama_index.core.base.response.schema import (
-    RESPONSE_TYPE,
-    AsyncStreamingResponse,
-    Response,
-    StreamingResponse,
-)
+from llama_index.core.base.response.schema import RESPONSE_TYPE
 from llama_index.core.callbacks import CallbackManager, CBEventType, EventPayload
-from llama_index.core.schema import NodeWithScore, QueryBundle
+from llama_index.core.schema import QueryBundle
 
-from llama_index.llms.shannon.responses import metadata_of
-from llama_index.retrievers.shannon.nodes import as_nodes
-from shannon_search import Answer, ShannonClient
-from shannon_search.integration import documents_by_source
+from llama_index.llms.shannon.counting import CountedSearcher
+from llama_index.query_engine.shannon.responses import astreaming_response, streaming_response, whole_response
+from shannon_search import ShannonClient
+from shannon_search.integration import HoldsClient, Searcher, SearchKwargs
 
 
-class ShannonQueryEngine(BaseQueryEngine):
+class ShannonQueryEngine(HoldsClient, BaseQueryEngine):
     """Sends the bare question once and returns Shannon's own answer, with one node for each source.
 
     `source_nodes` is in number order, and `metadata` has `sources`, `citations` and `search_status`.
@@ -29,7 +21,9 @@ class ShannonQueryEngine(BaseQueryEngine):
     Args:
         streaming: Return the tokens as they arrive. The nodes and metadata fill when the stream ends.
         callback_manager: LlamaIndex's callbacks.
-        **options: Those of `shannon_search.ShannonClient`.
+        client: A client to share with others, in place of the connection options.
+        **options: The connection options of `shannon_search.ShannonClient`, request options such as
+            `max_tokens`, and `include_domains` and `exclude_domains`.
 
     Example:
         ```python
@@ -41,26 +35,31 @@ class ShannonQueryEngine(BaseQueryEngine):
     """
 
     def __init__(
-        self, *, streaming: bool = False, callback_manager: CallbackManager | None = None, **options: Any
+        self,
+        *,
+        streaming: bool = False,
+        callback_manager: CallbackManager | None = None,
+        client: ShannonClient | None = None,
+        **options: Unpack[SearchKwargs],
     ) -> None:
         super().__init__(callback_manager)
         self._streaming = streaming
-        self.client = ShannonClient(**options)
-        """The client that searches, for `searches_today` and `close`."""
+        self._connect(client, options)
 
     def _get_prompt_modules(self) -> dict[str, Any]:
         return {}
+
+    def _searcher(self) -> Searcher:
+        return CountedSearcher(self.client, self._search_options, callbacks=self.callback_manager)
 
     def _query(self, query_bundle: QueryBundle) -> RESPONSE_TYPE:
         query = query_bundle.query_str
         with self.callback_manager.event(CBEventType.QUERY, payload={EventPayload.QUERY_STR: query}) as event:
             response: RESPONSE_TYPE
             if self._streaming:
-                ending = _Ending()
-                tokens = ending.tokens(self.client.stream_search(query))
-                response = ending.attach(StreamingResponse(tokens, ending.nodes, ending.metadata))
+                response = streaming_response(self._searcher().stream(query))
             else:
-                response = _response(self.client.search(query))
+                response = whole_response(self._searcher().search(query))
             event.on_end(payload={EventPayload.RESPONSE: response})
         return response
 
@@ -69,52 +68,8 @@ class ShannonQueryEngine(BaseQueryEngine):
         with self.callback_manager.event(CBEventType.QUERY, payload={EventPayload.QUERY_STR: query}) as event:
             response: RESPONSE_TYPE
             if self._streaming:
-                ending = _Ending()
-                tokens = ending.atokens(self.client.astream_search(query))
-                response = ending.attach(AsyncStreamingResponse(tokens, ending.nodes, ending.metadata))
+                response = astreaming_response(self._searcher().astream(query))
             else:
-                response = _response(await self.client.asearch(query))
+                response = whole_response(await self._searcher().asearch(query))
             event.on_end(payload={EventPayload.RESPONSE: response})
         return response
-
-
-def _response(answer: Answer) -> Response:
-    return Response(answer.text, as_nodes(documents_by_source(answer)), metadata_of(answer))
-
-
-class _Ending:
-    """Completes a streaming response in place, since wrappers such as a router share its list and dict."""
-
-    def __init__(self) -> None:
-        self.nodes: list[NodeWithScore] = []
-        # Not empty, or a router would replace it.
-        self.metadata: dict[str, Any] = {"sources": [], "citations": [], "search_status": None}
-
-    def attach(
-        self, response: StreamingResponse | AsyncStreamingResponse
-    ) -> StreamingResponse | AsyncStreamingResponse:
-        # Weakly, so that dropping the response closes its connection at once.
-        self._response = weakref.ref(response)
-        return response
-
-    def tokens(self, items: Generator[str | Answer]) -> Generator[str]:
-        with closing(items):
-            for item in items:
-                if isinstance(item, str):
-                    yield item
-                else:
-                    self._complete(item)
-
-    async def atokens(self, items: AsyncGenerator[str | Answer]) -> AsyncGenerator[str]:
-        async with aclosing(items):
-            async for item in items:
-                if isinstance(item, str):
-                    yield item
-                else:
-                    self._complete(item)
-
-    def _complete(self, answer: Answer) -> None:
-        self.nodes += as_nodes(documents_by_source(answer))
-        self.metadata |= metadata_of(answer)
-        if response := self._response():
-            response.response_txt = answer.text

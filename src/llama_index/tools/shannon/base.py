@@ -1,16 +1,25 @@
 """`ShannonToolSpec`."""
 
-from llama_index.core.tools import ToolMetadata
-from llama_index.core.tools.tool_spec.base import SPEC_FUNCTION_TYPE, BaseToolSpec
+from typing import Unpack
 
-from shannon_search import Answer
+from llama_index.core.callbacks import CallbackManager
+from llama_index.core.tools import FunctionTool, ToolMetadata
+from llama_index.core.tools.tool_spec.base import SPEC_FUNCTION_TYPE, BaseToolSpec
+from llama_index.core.workflow import Context
+
+from llama_index.llms.shannon.counting import CountedSearcher
+from llama_index.tools.shannon.runs import numbered_in
+from shannon_search import Answer, Bibliography, ShannonClient
 from shannon_search.integration import (
     TOOL_DESCRIPTION,
     TOOL_NAME,
+    Searcher,
     SearchInput,
+    SearchKwargs,
+    SearchResult,
     ToolBase,
-    arun_search,
-    run_search,
+    asearch_result,
+    search_result,
 )
 
 
@@ -18,11 +27,15 @@ class ShannonToolSpec(ToolBase, BaseToolSpec):
     """`search_web` for agents: one search for each call, and none for the agent's other steps.
 
     The model gets the answer with its cited sources. The tool output's `raw_output` is the `Answer`,
-    with all sources and citations.
+    with all sources and citations. In an agent, the searches of one `Context` share one numbering, and
+    `answer_from_run` gives the final answer its citations.
 
     Args:
-        bibliography: Numbers the sources of all searches as one list. Use one for each run.
-        **options: Those of `shannon_search.ShannonClient`.
+        bibliography: A numbering to use in place of the `Context`'s.
+        callback_manager: Where tokens are counted; by default, `Settings.callback_manager`.
+        client: A client to share with others, in place of the connection options.
+        **options: The connection options of `shannon_search.ShannonClient`, request options such as
+            `max_tokens`, and `include_domains` and `exclude_domains`.
 
     Example:
         ```python
@@ -35,13 +48,52 @@ class ShannonToolSpec(ToolBase, BaseToolSpec):
 
     spec_functions: list[SPEC_FUNCTION_TYPE] = [("search_web", "asearch_web")]  # noqa: RUF012
 
+    _callback_manager: CallbackManager | None = None  # for pickles from before there was one
+
+    def __init__(
+        self,
+        *,
+        bibliography: Bibliography | None = None,
+        callback_manager: CallbackManager | None = None,
+        client: ShannonClient | None = None,
+        **options: Unpack[SearchKwargs],
+    ) -> None:
+        super().__init__(bibliography=bibliography, client=client, **options)
+        self._callback_manager = callback_manager
+
+    def _searcher(self) -> Searcher:
+        return CountedSearcher(self.client, self._search_options, callbacks=self._callback_manager)
+
     def search_web(self, query: str) -> Answer:
         """Search the web. `str` of the result is the text for the model."""
-        return run_search(self.client, query, self.bibliography)
+        return search_result(self._searcher(), query, self.bibliography)
 
     async def asearch_web(self, query: str) -> Answer:
         """Like `search_web`, asynchronously."""
-        return await arun_search(self.client, query, self.bibliography)
+        return await asearch_result(self._searcher(), query, self.bibliography)
+
+    def to_tool_list(
+        self,
+        spec_functions: list[SPEC_FUNCTION_TYPE] | None = None,
+        func_to_metadata_mapping: dict[str, ToolMetadata] | None = None,
+    ) -> list[FunctionTool]:
+        """Return `search_web` as a tool that takes an agent's `Context`, and also runs without one."""
+        return [
+            FunctionTool(self._search_in, tool.metadata, self._asearch_in, partial_params={"ctx": None})
+            if tool.real_fn in (self.search_web, self.asearch_web)
+            else tool
+            for tool in super().to_tool_list(spec_functions, func_to_metadata_mapping)
+        ]
+
+    # An agent passes its context only for this exact annotation, and calls only the async form.
+    def _search_in(self, query: str, *, ctx: Context) -> Answer:
+        return self.search_web(query)
+
+    async def _asearch_in(self, query: str, *, ctx: Context) -> Answer:
+        result = await self.asearch_web(query)
+        if ctx is None or not isinstance(result, SearchResult):
+            return result
+        return await numbered_in(ctx, result, self.bibliography)
 
     def get_metadata_from_fn_name(
         self, fn_name: str, spec_functions: list[SPEC_FUNCTION_TYPE] | None = None

@@ -1,0 +1,58 @@
+"""The search of a tool or a retriever as a run that callbacks see."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from langchain_core.callbacks import AsyncCallbackManager, CallbackManager, Callbacks
+from langchain_core.outputs import ChatGeneration, LLMResult
+
+from langchain_shannon.blocks import PROVIDER
+from langchain_shannon.messages import message_from
+from shannon_search import Answer, NoSourcesError
+from shannon_search.integration import Searcher
+
+
+@dataclass
+class TracedSearcher(Searcher):
+    """Reports each search as an LLM run without tokens.
+
+    Usage handlers count any run. Agents stream only chat model runs, so this one stays out of their output.
+    """
+
+    callbacks: Callbacks = None
+
+    def search(self, query: str) -> Answer:
+        """Return the answer."""
+        [run] = CallbackManager.configure(self.callbacks).on_llm_start(**self._start(query))
+        try:
+            answer = super().search(query)
+        except NoSourcesError as error:
+            run.on_llm_end(_result(error.answer))  # its tokens were billed all the same
+            raise
+        except BaseException as error:
+            run.on_llm_error(error)
+            raise
+        run.on_llm_end(_result(answer))
+        return answer
+
+    async def asearch(self, query: str) -> Answer:
+        """Like `search`, asynchronously."""
+        [run] = await AsyncCallbackManager.configure(self.callbacks).on_llm_start(**self._start(query))
+        try:
+            answer = await super().asearch(query)
+        except NoSourcesError as error:
+            await run.on_llm_end(_result(error.answer))
+            raise
+        except BaseException as error:
+            await run.on_llm_error(error)
+            raise
+        await run.on_llm_end(_result(answer))
+        return answer
+
+    def _start(self, query: str) -> dict[str, Any]:
+        params = {"_type": PROVIDER, "model": self.connection.model, "web_search": True}
+        return {"serialized": {}, "prompts": [query], "name": "ShannonSearch", "invocation_params": params}
+
+
+def _result(answer: Answer) -> LLMResult:
+    return LLMResult(generations=[[ChatGeneration(message=message_from(answer))]])

@@ -1,0 +1,34 @@
+"""The search of a tool, a retriever or a query engine as an event that token counters see."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from llama_index.core.base.llms.types import ChatMessage
+from llama_index.core.callbacks import CallbackManager, CBEventType, EventPayload
+from llama_index.core.settings import Settings
+
+from llama_index.llms.shannon.responses import chat_response
+from shannon_search import Answer
+from shannon_search.integration import Searcher
+
+
+@dataclass
+class CountedSearcher(Searcher):
+    """Reports each paid reply as an LLM event: to these callbacks, or else to the global ones."""
+
+    callbacks: CallbackManager | None = None
+
+    def on_reply(self, query: str, answer: Answer) -> None:
+        """Report the reply."""
+        callbacks = (
+            self.callbacks if self.callbacks and self.callbacks.handlers else Settings.callback_manager
+        )
+        # For a count of zero, the counter would put in an estimate of its own.
+        if answer.cached or not callbacks.handlers:
+            return
+        asked: dict[str, Any] = {
+            EventPayload.MESSAGES: [ChatMessage(query)],
+            EventPayload.SERIALIZED: {"model": answer.model},
+        }
+        with callbacks.event(CBEventType.LLM, payload=asked) as event:
+            event.on_end(payload={**asked, EventPayload.RESPONSE: chat_response(answer)})

@@ -1,0 +1,69 @@
+"""An agent's numbering, which lasts for a thread, and what one run of the agent adds to it."""
+
+from collections.abc import Iterable
+from typing import Literal
+
+from pydantic import BaseModel
+
+from shannon_search.answer import Answer, Source
+from shannon_search.bibliography import Bibliography
+
+RECENT_SOURCES = 10
+"""How many of the thread's newest sources an answer lists, beside those that it cites or its run found.
+
+If every answer listed them all, a thread would grow with the square of its turns.
+"""
+_RESERVED = "reserved:"
+
+
+class Run(BaseModel):
+    """What the searches for one user turn came to. Stored in an agent's state, as a dict."""
+
+    format: Literal[1] = 1
+    id: str = ""
+    searches: int = 0
+    """How many searches were made, not counting cache hits."""
+    has_asked: bool = False
+    """Whether the agent has called the tool at all."""
+    found: list[int] = []
+    """The numbers of the sources that it was given."""
+
+    def note(self, result: Answer) -> None:
+        """Take in a result, in the thread's numbering."""
+        self.has_asked = True
+        self.found = sorted({*self.found, *(source.number for source in result.sources)})
+
+
+def bibliography_after(history: Iterable[Answer]) -> Bibliography:
+    """Return a numbering that goes on from a conversation whose own was not kept.
+
+    A number that the history uses for no known page, or for several, is reserved. It never names a
+    source again, so a marker that the writer copies from there cannot link to the wrong one.
+    """
+    pages: dict[int, dict[str, Source]] = {}
+    for answer in history:
+        for number in answer.unresolved_numbers:
+            pages.setdefault(number, {})
+        for source in answer.sources:
+            pages.setdefault(source.number, {}).setdefault(source.url, source)
+    sources: dict[str, Source] = {}
+    for number in range(1, max(pages, default=0) + 1):
+        match list(pages.get(number, {}).values()):
+            case [source] if source.url not in sources:
+                pass
+            case _:
+                source = Source(number=number, title="", url=f"{_RESERVED}{number}")
+        sources[source.url] = source
+    return Bibliography(sources=list(sources.values()))
+
+
+def final_answer(text: str, bibliography: Bibliography, run: Run) -> Answer:
+    """Return what the agent wrote, with its citations."""
+    known = [source for source in bibliography.sources if not source.url.startswith(_RESERVED)]
+    answer = Answer.from_text(text, known)
+    listed = {*run.found, *(citation.number for citation in answer.citations)}
+    if run.has_asked and not listed:
+        return answer.model_copy(update={"sources": [], "search_status": "no_sources"})
+    listed.update(source.number for source in known[-RECENT_SOURCES:])
+    sources = [source for source in answer.sources if source.number in listed]
+    return answer.model_copy(update={"sources": sources, "search_status": "found" if sources else "off"})

@@ -1,0 +1,46 @@
+"""`max_searches_per_run`."""
+
+import threading
+from datetime import UTC, datetime
+
+from cachetools import LRUCache
+
+from shannon_search.errors import SearchLimitError
+from shannon_search.integration.numbering import Run
+
+_LOCK = threading.Lock()
+
+
+class RunBudget:
+    """The count that a run's parallel tool calls share, since they cannot see each other's state."""
+
+    def __init__(self, limit: int) -> None:
+        self._limit = limit
+        self.used = 0
+
+    def take(self) -> None:
+        """Count a search that is about to be sent, or refuse it."""
+        with _LOCK:
+            if self.used >= self._limit:
+                raise SearchLimitError(
+                    f"The limit of {self._limit} searches for one run (max_searches_per_run) is reached.",
+                    resets_at=datetime.now(UTC),
+                )
+            self.used += 1
+
+    def give_back(self) -> None:
+        """Undo one `take`."""
+        with _LOCK:
+            self.used -= 1
+
+
+# The state has the count between steps, so a budget that drops out of here is rebuilt from that.
+_BUDGETS: LRUCache[tuple[str, int], RunBudget] = LRUCache(2**14)
+
+
+def budget_of(run: Run, limit: int) -> RunBudget:
+    """Return the run's budget in this process, which begins at the count in its state."""
+    with _LOCK:
+        budget = _BUDGETS.setdefault((run.id, limit), RunBudget(limit))
+        budget.used = max(budget.used, run.searches)
+    return budget

@@ -1,0 +1,64 @@
+"""`client=`: one client for several tools and retrievers, in place of their own connection options."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from pydantic import Field, model_validator
+
+from shannon_search.allowance.stores import Store
+from shannon_search.client import ShannonClient
+from shannon_search.options import ConnectionOptions, SearchOptions
+
+_CONNECTION = frozenset(ConnectionOptions.model_fields)
+
+
+def _refuse_beside_a_client(names: Iterable[str]) -> None:
+    if both := sorted(_CONNECTION.intersection(names)):
+        raise ValueError(f"Give either client or {', '.join(both)}, not both: set that on the client.")
+
+
+class HoldsClient:
+    """The base of the plain classes that search."""
+
+    _search_options = SearchOptions()  # for pickles from before there were any
+
+    def _connect(self, client: ShannonClient | None, options: Mapping[str, Any]) -> None:
+        connection = {name: value for name, value in options.items() if name in _CONNECTION}
+        self._search_options = SearchOptions(**{name: options[name] for name in options.keys() - connection})
+        if client is None:
+            client = ShannonClient(**connection)
+        elif isinstance(client, ShannonClient):
+            _refuse_beside_a_client(connection)
+        else:
+            raise ValueError(f"client must be a ShannonClient, not {type(client).__name__}.")
+        self.client = client
+        """The client that searches, for `searches_today` and `close`."""
+
+
+class SearchFields(SearchOptions, ConnectionOptions):
+    """The base of the Pydantic classes that search, on which each option is a field."""
+
+    client: ShannonClient | None = Field(default=None, exclude=True, repr=False)
+    """A client to search with, in place of the connection options. It stays yours to close."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _show_the_clients_options(cls, values: Any) -> Any:
+        if not (isinstance(values, dict) and isinstance(client := values.get("client"), ShannonClient)):
+            return values
+        # LangChain makes a configured copy from all of an object's fields, as Pydantic does on assignment.
+        if not values.keys() >= cls.model_fields.keys():
+            _refuse_beside_a_client(values)
+        return values | {name: getattr(client, name) for name in _CONNECTION}
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        if name in _CONNECTION and self.client:
+            _refuse_beside_a_client([name])
+        super().__setattr__(name, value)
+
+    @property
+    def _connection(self) -> ConnectionOptions:
+        return self.client or self
+
+    def _account(self) -> tuple[Store, str]:
+        return ConnectionOptions._account(self._connection)
