@@ -21,6 +21,7 @@ PRINTED = {
     "private_documents": "Searches spent: 1",
     "query_engine": "[1] The weather in Lisbon",
     "rag_chain": "70 to 80 °C",
+    "research_agent": "without a source**\n\n- Spring is the best time for a visit.",
     "spent_allowance": "Not backed by any search",
     "streaming_callbacks": "Searching for: How do bees dance?\nHoney bees",
     "structured_output": "year=1973",

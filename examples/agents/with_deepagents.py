@@ -1,7 +1,7 @@
 # /// script
 # dependencies = ["deepagents>=0.7.32", "langchain-openai>=1.8.11"]
 # ///
-"""A Deep Agents agent that searches through `search_web`."""
+"""A Deep Agents agent whose final message has citations."""
 
 import os
 
@@ -11,23 +11,24 @@ from deepagents import create_deep_agent
 from langchain_openai import ChatOpenAI
 
 from examples.service import use_key_or_emulator
-from shannon_search import Bibliography, SearchTool
+from langchain_shannon import answer_from
+from langchain_shannon.middleware import ShannonMiddleware
+from shannon_search import ShannonClient
 
 use_key_or_emulator()
-bibliography = Bibliography()
-search = SearchTool(bibliography=bibliography)
+client = ShannonClient()
 
-model = ChatOpenAI(
-    model=search.client.model, base_url=search.client.base_url, api_key=os.environ["SHANNON_API_KEY"]
-)
+model = ChatOpenAI(model=client.model, base_url=client.base_url, api_key=os.environ["SHANNON_API_KEY"])
 agent = create_deep_agent(
     model,
     system_prompt="Search the web before you answer, and keep the [n] markers.",
-    tools=[search.search_web],
+    middleware=[ShannonMiddleware(client=client)],
 )
 
 state = agent.invoke({"messages": [{"role": "user", "content": "How do bees dance?"}]})
-print(state["messages"][-1].text)
+answer = answer_from(state["messages"][-1])
+print(answer.text)
 print("\nBibliography:")
-for source in bibliography.sources:
-    print(f"[{source.number}] {source.title} - {source.url}")
+for source in answer.sources:
+    if source.cited:
+        print(f"[{source.number}] {source.title} - {source.url}")

@@ -15,6 +15,7 @@ PACKAGES = [
     "shannon_search.evidence",
     "shannon_search.testing",
     "langchain_shannon",
+    "langchain_shannon.middleware",
     *(f"llama_index.{part}.shannon" for part in ("llms", "retrievers", "query_engine", "tools")),
 ]
 
