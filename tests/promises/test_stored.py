@@ -5,13 +5,20 @@ import json
 import pickle
 
 import pytest
+from langchain.agents import create_agent
 from langchain_core.load import loads
+from llama_index.core.agent.workflow import FunctionAgent
 from llama_index.core.llms import ChatMessage
+from llama_index.core.workflow import Context
 from pydantic import BaseModel
 
 import langchain_shannon
 import llama_index.llms.shannon
+from langchain_shannon.middleware import ShannonMiddleware
+from llama_index.tools.shannon import ShannonToolSpec, answer_from_run
 from shannon_search import Answer, Bibliography
+from shannon_search.integration import Run
+from shannon_search.testing import Reply
 from tests.replies import DATA, QUESTION
 
 
@@ -38,6 +45,7 @@ ANSWERS = {
     "pickled tool result": lambda: pickle.loads(stored("search-result-1.pickle")),
     "langchain v0": lambda: from_langchain("langchain-message-v0-1.json"),
     "langchain v1": lambda: from_langchain("langchain-message-v1-1.json"),
+    "langchain with a digest": lambda: from_langchain("langchain-message-v0-2.json"),
     "langchain tool": lambda: from_langchain("langchain-tool-message-1.json"),
     "llamaindex": lambda: llama_index.llms.shannon.answer_from(
         ChatMessage.model_validate_json(stored("llama-index-message-1.json"))
@@ -123,3 +131,26 @@ def test_a_pickled_bibliography_keeps_its_numbers():
 def test_a_pickled_verifier_and_its_verdict_open(client):
     assert unpickled("check").verdict == "supported"
     assert unpickled("verifier").verify(client.search(QUESTION)).citations[0].verdict == "supported"
+
+
+@pytest.mark.filterwarnings("ignore::langchain_core._api.LangChainBetaWarning")
+def test_a_stored_agent_state_opens_and_goes_on(emulator):
+    state = loads(stored("langchain-agent-state-1.json").decode(), allowed_objects="messages")
+    final = state["messages"][-1]
+    [citation] = langchain_shannon.answer_from(final).citations
+    assert final.content_blocks[0]["annotations"][0]["url"] == citation.url == "https://site.example/1"
+    assert Run(**state["shannon_run"]).searches == 1
+
+    emulator.script(Reply("As I said [3]."))
+    agent = create_agent(langchain_shannon.ChatShannon(), middleware=[ShannonMiddleware()])
+    state = agent.invoke({**state, "messages": "Again."})
+    assert langchain_shannon.answer_from(state["messages"][-1]).citations[0].url == "https://site.example/3"
+
+
+async def test_a_stored_llama_index_context_goes_on(emulator):
+    agent = FunctionAgent(tools=ShannonToolSpec().to_tool_list(), llm=llama_index.llms.shannon.Shannon())
+    context = Context(agent)
+    await context.store.set("shannon_bibliography", json.loads(stored("bibliography-1.json")))
+    emulator.script(Reply("As I said [3]."))
+    answer = await answer_from_run(agent.run("Again.", ctx=context))
+    assert answer.citations[0].url == "https://site.example/3"

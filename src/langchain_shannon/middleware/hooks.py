@@ -19,7 +19,7 @@ from langchain_shannon.middleware.thread import CitedState, Thread, as_search_re
 from langchain_shannon.tools import ShannonSearchTool
 from langchain_shannon.writers import as_written, with_citations
 from shannon_search import Answer, Bibliography, ShannonClient
-from shannon_search.integration import Run, RunBudget, Searcher, SearchKwargs, budget_of
+from shannon_search.integration import Run, RunBudget, Searcher, SearchKwargs, budget_of, for_text
 
 if TYPE_CHECKING:
     from shannon_search.evidence import Verifier
@@ -189,9 +189,8 @@ def _cited(response: ModelResponse[Any], answer: Answer) -> ModelResponse[Any]:
             return with_answer(message, answer)
         if not isinstance(message, AIMessage):
             return message
-        text = str(message.text)
         return with_citations(
-            message, answer if text == answer.text else Answer.from_text(text, answer.sources)
+            message, answer if message.text == answer.text else for_text(answer, str(message.text))
         )
 
     return replace(response, result=list(map(cited, response.result)))

@@ -4,6 +4,7 @@ Nothing here is promised to users.
 """
 
 from shannon_search.call import Call
+from shannon_search.citations.resolve import for_text
 from shannon_search.extraction.reply import extraction_from
 from shannon_search.extraction.request import FUNCTION as CITED_FUNCTION
 from shannon_search.extraction.request import forcing_params, refuse_unsearched
@@ -95,6 +96,7 @@ __all__ = [
     "extraction_from",
     "final_answer",
     "flattened",
+    "for_text",
     "forcing_params",
     "function_call",
     "function_choice",
