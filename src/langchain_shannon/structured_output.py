@@ -4,16 +4,16 @@ from functools import partial
 from typing import Any, Literal
 
 from langchain_core.messages import AIMessage
-from langchain_core.output_parsers import (
+from langchain_core.runnables import Runnable, RunnableConfig, RunnableLambda
+from langchain_core.utils.function_calling import convert_to_openai_tool
+from langchain_core.utils.pydantic import is_basemodel_subclass
+
+from langchain_shannon.parsers import (
     JsonOutputKeyToolsParser,
     JsonOutputParser,
     PydanticOutputParser,
     PydanticToolsParser,
 )
-from langchain_core.runnables import Runnable, RunnableConfig, RunnableLambda
-from langchain_core.utils.function_calling import convert_to_openai_tool
-from langchain_core.utils.pydantic import is_basemodel_subclass
-
 from shannon_search.integration import Json
 
 Method = Literal["function_calling", "json_mode", "json_schema"]
