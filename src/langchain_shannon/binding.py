@@ -1,12 +1,15 @@
 """`bind` that cannot turn search off by accident."""
 
-from typing import Any
+from typing import Any, TypeVar, overload
 
 from langchain_core.language_models import LanguageModelInput
 from langchain_core.messages import AIMessage
 from langchain_core.runnables import Runnable, RunnableBinding
 
-from shannon_search.integration import flattened
+from shannon_search import Extraction
+from shannon_search.integration import Json, flattened
+
+_T = TypeVar("_T")
 
 
 class ShannonBinding(RunnableBinding[LanguageModelInput, AIMessage]):
@@ -31,7 +34,24 @@ class ShannonBinding(RunnableBinding[LanguageModelInput, AIMessage]):
 
     def with_structured_output(self, *args: Any, **kwargs: Any) -> Runnable[LanguageModelInput, Any]:
         """See `ChatShannon.with_structured_output`."""
-        chain: Runnable[LanguageModelInput, Any] = self.__getattr__("with_structured_output")(
+        return self._chain("with_structured_output", *args, **kwargs)
+
+    @overload
+    def with_cited_output(
+        self, schema: type[_T], **kwargs: Any
+    ) -> Runnable[LanguageModelInput, Extraction[_T]]: ...
+
+    @overload
+    def with_cited_output(
+        self, schema: Json, **kwargs: Any
+    ) -> Runnable[LanguageModelInput, Extraction[Json]]: ...
+
+    def with_cited_output(self, schema: Json | type, **kwargs: Any) -> Runnable[LanguageModelInput, Any]:
+        """See `ChatShannon.with_cited_output`."""
+        return self._chain("with_cited_output", schema, **kwargs)
+
+    def _chain(self, method: str, /, *args: Any, **kwargs: Any) -> Runnable[LanguageModelInput, Any]:
+        chain: Runnable[LanguageModelInput, Any] = self.__getattr__(method)(
             *args, **{**self.kwargs, **kwargs}
         )
         return chain.with_config(self.config) if self.config else chain

@@ -3,7 +3,7 @@
 import json
 from collections.abc import AsyncIterator, Callable, Iterator, Sequence
 from contextlib import aclosing, closing
-from typing import Any, Self
+from typing import Any, Self, TypeVar, overload
 
 from langchain_core.caches import BaseCache
 from langchain_core.callbacks import AsyncCallbackManagerForLLMRun, CallbackManagerForLLMRun
@@ -14,16 +14,18 @@ from langchain_core.messages.utils import count_tokens_approximately
 from langchain_core.outputs import ChatGeneration, ChatGenerationChunk, ChatResult
 from langchain_core.runnables import Runnable, RunnableConfig
 from langchain_core.tools import BaseTool
-from langchain_core.utils.function_calling import convert_to_openai_tool
 from pydantic import Field
 
 from langchain_shannon.binding import ShannonBinding
 from langchain_shannon.blocks import PROVIDER
 from langchain_shannon.caches import SourcedOnly
+from langchain_shannon.cited_output import chunk_with_exact_calls, cited_params_and_parser
 from langchain_shannon.errors import as_model_errors
 from langchain_shannon.history import wire_messages
-from langchain_shannon.messages import chunk_from, message_from
+from langchain_shannon.messages import message_from
 from langchain_shannon.structured_output import Method, json_schema_format, keeping_raw, params_and_parser
+from langchain_shannon.tool_definitions import wire_tool
+from shannon_search import Extraction
 from shannon_search.integration import (
     Call,
     ChatOptions,
@@ -31,8 +33,10 @@ from shannon_search.integration import (
     Json,
     flattened,
     function_choice,
-    refuse_search_tool,
+    refuse_unsearched,
 )
+
+_T = TypeVar("_T")
 
 
 class ChatShannon(ChatOptions, BaseChatModel):
@@ -122,6 +126,7 @@ class ChatShannon(ChatOptions, BaseChatModel):
         self, messages: list[BaseMessage], stop: list[str] | None, kwargs: Json, *, stream: bool
     ) -> Call:
         params = self._with_stream_options(self._params(stop, kwargs), stream=stream)
+        refuse_unsearched(params)
         needs_finish = self.require_finish_signal is not False
         return Call(self, wire_messages(messages), params, stream=stream, needs_finish=needs_finish)
 
@@ -156,7 +161,7 @@ class ChatShannon(ChatOptions, BaseChatModel):
     ) -> Iterator[ChatGenerationChunk]:
         with as_model_errors(), closing(self._call(messages, stop, kwargs, stream=True).stream()) as items:
             for item in items:
-                chunk = ChatGenerationChunk(message=chunk_from(item))
+                chunk = ChatGenerationChunk(message=chunk_with_exact_calls(item))
                 if run_manager:  # given only where LangChain does not report the tokens itself
                     run_manager.on_llm_new_token(chunk.text, chunk=chunk)
                 yield chunk
@@ -171,7 +176,7 @@ class ChatShannon(ChatOptions, BaseChatModel):
         with as_model_errors():
             async with aclosing(self._call(messages, stop, kwargs, stream=True).astream()) as items:
                 async for item in items:
-                    chunk = ChatGenerationChunk(message=chunk_from(item))
+                    chunk = ChatGenerationChunk(message=chunk_with_exact_calls(item))
                     if run_manager:
                         await run_manager.on_llm_new_token(chunk.text, chunk=chunk)
                     yield chunk
@@ -211,9 +216,7 @@ class ChatShannon(ChatOptions, BaseChatModel):
         Raises:
             ValueError: A tool is another vendor's search tool.
         """
-        for tool in tools:
-            refuse_search_tool(tool)
-        functions = [convert_to_openai_tool(tool, strict=strict) for tool in tools]
+        functions = [wire_tool(tool, strict=strict) for tool in tools]
         return self.bind(tools=functions, tool_choice=function_choice(tool_choice), **kwargs)
 
     def with_structured_output(
@@ -236,3 +239,44 @@ class ChatShannon(ChatOptions, BaseChatModel):
         """
         params, parser = params_and_parser(schema, method, strict)
         return self.bind(**kwargs | params) | (keeping_raw(parser) if include_raw else parser)
+
+    @overload
+    def with_cited_output(
+        self, schema: type[_T], **kwargs: Any
+    ) -> Runnable[LanguageModelInput, Extraction[_T]]: ...
+
+    @overload
+    def with_cited_output(
+        self, schema: Json, **kwargs: Any
+    ) -> Runnable[LanguageModelInput, Extraction[Json]]: ...
+
+    def with_cited_output(self, schema: Json | type, **kwargs: Any) -> Runnable[LanguageModelInput, Any]:
+        """Return a chain that fills `schema` from one search: an `Extraction`, with each value's sources.
+
+        Args:
+            schema: A Pydantic class; or a `TypedDict` or a JSON Schema, for which the data is plain JSON.
+            **kwargs: Further parameters to bind.
+
+        Raises:
+            ValueError: Search is off.
+
+        Example:
+            ```python
+            from pydantic import BaseModel
+
+            from langchain_shannon import ChatShannon
+
+
+            class Bridge(BaseModel):
+                opened: int
+
+
+            chain = ChatShannon(web_search=True).with_cited_output(Bridge)
+            result = chain.invoke("When did the Lisbon bridge open?")
+            print(result.data.opened, result.citations[0].url)
+            ```
+        """
+        forced, parser = cited_params_and_parser(schema)
+        params = flattened(kwargs) | forced
+        refuse_unsearched(self._params(None, params))
+        return self.bind(**params) | parser

@@ -96,8 +96,10 @@ def _from_json_schema(given: Json) -> Schema:
 
 
 def _by_jsonschema(checker: Any, data: Any) -> Any:
-    if faults := [_fault(tuple(each.absolute_path), each.message) for each in checker.iter_errors(data)]:
-        raise MisfitError(*faults)
+    from jsonschema.exceptions import best_match
+
+    if causes := [best_match([error]) for error in checker.iter_errors(data)]:  # inside an `anyOf` too
+        raise MisfitError(*(_fault(tuple(each.absolute_path), each.message) for each in causes))
     return data
 
 

@@ -17,18 +17,26 @@ from llama_index.core.base.llms.types import (
 )
 from llama_index.core.constants import DEFAULT_NUM_OUTPUTS
 from llama_index.core.llms.callbacks import llm_chat_callback, llm_completion_callback
-from llama_index.core.llms.function_calling import FunctionCallingLLM
 from llama_index.core.llms.llm import ToolSelection
 from llama_index.core.tools.types import BaseTool
 from pydantic import Field
 
 from llama_index.llms.shannon.history import wire_messages
 from llama_index.llms.shannon.responses import RunningResponse, chat_response, completion_response
+from llama_index.llms.shannon.structured import StructuredPrediction, View, take_view, unchanged
 from llama_index.llms.shannon.tool_calls import keep_first_call, selections_in
-from shannon_search.integration import Call, ChatOptions, CheckedOptions, Json, flattened, function_choice
+from shannon_search.integration import (
+    Call,
+    ChatOptions,
+    CheckedOptions,
+    Json,
+    flattened,
+    function_choice,
+    refuse_unsearched,
+)
 
 
-class Shannon(ChatOptions, FunctionCallingLLM):
+class Shannon(ChatOptions, StructuredPrediction):
     """Shannon as an LLM. Each response's `additional_kwargs` has `sources`, `citations` and `search_status`.
 
     With `web_search=True` every prompt goes to the search and spends one: inside a synthesizer or an
@@ -72,6 +80,7 @@ class Shannon(ChatOptions, FunctionCallingLLM):
 
     def _call(self, messages: Sequence[ChatMessage], kwargs: Json, *, stream: bool) -> Call:
         params = flattened(self._request_params() | self.additional_kwargs) | flattened(kwargs)
+        refuse_unsearched(params)
         return Call(
             self, wire_messages(messages), self._with_stream_options(params, stream=stream), stream=stream
         )
@@ -79,22 +88,26 @@ class Shannon(ChatOptions, FunctionCallingLLM):
     @llm_chat_callback()
     def chat(self, messages: Sequence[ChatMessage], **kwargs: Any) -> ChatResponse:
         """Answer a conversation."""
-        return chat_response(self._call(messages, kwargs, stream=False).answer())
+        view = take_view(kwargs)
+        return view(chat_response(self._call(messages, kwargs, stream=False).answer()))
 
     @llm_chat_callback()
     async def achat(self, messages: Sequence[ChatMessage], **kwargs: Any) -> ChatResponse:
         """Answer a conversation, asynchronously."""
-        return chat_response(await self._call(messages, kwargs, stream=False).aanswer())
+        view = take_view(kwargs)
+        return view(chat_response(await self._call(messages, kwargs, stream=False).aanswer()))
 
     @llm_chat_callback()
     def stream_chat(self, messages: Sequence[ChatMessage], **kwargs: Any) -> ChatResponseGen:
         """Stream the answer to a conversation. The last item holds the sources."""
-        return _responses(self._call(messages, kwargs, stream=True))
+        view = take_view(kwargs)
+        return _responses(self._call(messages, kwargs, stream=True), view)
 
     @llm_chat_callback()
     async def astream_chat(self, messages: Sequence[ChatMessage], **kwargs: Any) -> ChatResponseAsyncGen:
         """Like `stream_chat`, asynchronously."""
-        return _aresponses(self._call(messages, kwargs, stream=True))
+        view = take_view(kwargs)
+        return _aresponses(self._call(messages, kwargs, stream=True), view)
 
     @llm_completion_callback()
     def complete(self, prompt: str, formatted: bool = False, **kwargs: Any) -> CompletionResponse:
@@ -163,13 +176,13 @@ class Shannon(ChatOptions, FunctionCallingLLM):
         return selections
 
 
-def _responses(call: Call) -> ChatResponseGen:
+def _responses(call: Call, view: View = unchanged) -> ChatResponseGen:
     with closing(call.stream()) as items:
-        yield from map(RunningResponse().after, items)
+        yield from map(view, map(RunningResponse().after, items))
 
 
-async def _aresponses(call: Call) -> ChatResponseAsyncGen:
+async def _aresponses(call: Call, view: View = unchanged) -> ChatResponseAsyncGen:
     running = RunningResponse()
     async with aclosing(call.astream()) as items:
         async for item in items:
-            yield running.after(item)
+            yield view(running.after(item))
