@@ -15,7 +15,7 @@ from pydantic import (
     field_validator,
 )
 
-from shannon_search.allowance.stores import Store, account_id, counter_for_today, store_at
+from shannon_search.allowance.stores import Store, account_id, anchored, counter_for_today, store_at
 from shannon_search.options.checked import CheckedOptions
 from shannon_search.transport.connections import Connections
 
@@ -94,7 +94,7 @@ class ConnectionOptions(CheckedOptions):
     @field_validator("store_url")
     @classmethod
     def _store_is_known(cls, value: SecretStr | str | None) -> SecretStr | None:
-        url = revealed(value).strip()
+        url = anchored(revealed(value).strip())
         store_at(url)
         return SecretStr(url) if url else None
 
