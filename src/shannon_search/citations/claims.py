@@ -29,7 +29,9 @@ _LABEL = re.compile(
 _CLOSERS = tuple(_WRAPPERS)
 _TRAILER = re.compile(r"""(?:\s*+\0++[.。]?|[*_~"'”’»」』)）]++(?!\w))*+""")
 _SHORT_WORD = re.compile(r"(?<!\w)\w{1,3}\.$")
-_BULLET = re.compile(r"(?:[•◦▪‣●·・] ?|\[[ xX]\] |\(?(?:\d{1,3}|[a-z])\) |\d{1,3}(?:\. |[、．])|[-–—] )")
+_BULLET = re.compile(
+    r"(?:[•◦▪‣●·・] ?|\[[ xX]\] |\(?(?:\d{1,3}|[a-z])\) |\d{1,3}(?:\. |、|．(?!\d{1,2}\D))|[-–—] )"
+)
 _OPEN_ENDING = re.compile(r"(?:[,;(，、،]|\b(?:a|an|and|as|at|by|for|from|in|is|of|on|or|the|to|was|with))$")
 _WORD = re.compile(r"[^\W_]")
 _WRAPPED_LINE = 60

@@ -12,6 +12,7 @@ _BEFORE_THE_REPLY = re.compile(
     r"(?is)[\s\ufeff]*+(?:<think>.*?</think>\s*+)?+(?P<fence>(?:`{3,}+|~{3,}+) *+(?:json\w*+)?\s*+)?(?=[\[{])"
 )
 _AFTER_THE_REPLY = re.compile(r"\s*+(?:`{3,}+|~{3,}+)?\s*+\Z")
+_ON_A_LINE = re.compile(r"(?:[^:：{`]*+[:：] *+)??(?=[\[{])")
 _LINE_END = re.compile(r"[ \t]*+(?:[\r\n]|\Z)")
 # The end of the text may come anywhere, since a reply is cut off at `max_tokens`.
 _TOKEN = re.compile(
@@ -44,12 +45,13 @@ def whole_reply(text: str) -> Data | None:
 
 
 def among_prose(text: str, lines: list[Span]) -> Iterator[Data]:
-    """Yield the JSON that begins on one of `lines` and has its lines to itself."""
+    """Yield the JSON that opens one of `lines`, or follows its first colon, and that ends a line."""
     done = 0
-    for start, _ in lines:
-        if start >= done and text.startswith(("{", "["), start) and (data := _value_at(text, start)):
+    for start, end in lines:
+        opening = _ON_A_LINE.match(text, start, end) if start >= done else None
+        if opening and (data := _value_at(text, opening.end())):
             done = data.end
-            if '":' in text[start:done] and _LINE_END.match(text, done):
+            if '":' in text[data.start : done] and _LINE_END.match(text, done):
                 yield data
 
 

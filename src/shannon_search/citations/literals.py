@@ -18,6 +18,7 @@ _IN_DOLLARS = re.compile(
 )
 _IN_BACKSLASHES = re.compile(r"\\(?:\(((?:[^\\]|\\[^()]){1,2000}+)\\\)|\[((?:[^\\]|\\[^\[\]]){1,2000}+)\\\])")
 _TEX = re.compile(r"\\[A-Za-z]|=|[\w)\]}][_^][\w{(\\-]|\{")
+_INDEXED_LETTER = re.compile(r"[a-z]\[")
 _WORD = re.compile(r"[^\W\d_]{2,}+(?![\[(])|[^\W\0-\u03ff]")
 
 
@@ -63,16 +64,16 @@ def _is_formula(body: str) -> bool:
     is_spaced = body[0].isspace()
     if is_spaced != body[-1].isspace():
         return False
+    has_words, opening = _WORD.search(body), body.lstrip()[:1]
     if _TEX.search(body):
-        return not (is_spaced and body.lstrip()[0].isdigit() and "\\" not in body and _WORD.search(body))
-    if _WORD.search(body):
-        return False
-    return body.lstrip()[:1].isalpha() if is_spaced else not (body[0].isdigit() and body[-1].isupper())
+        return not is_spaced or "\\" in body or opening.isalpha() or (opening.isdigit() and not has_words)
+    if opening.isdigit():
+        return not is_spaced and not has_words and bool(_INDEXED_LETTER.search(body))
+    return not has_words and (opening.isalpha() or not is_spaced)
 
 
 def _backslash_formulas(text: str) -> Iterator[Span]:
-    r"""Markdown escapes brackets in the same way, as in `\[1\]` and `\(see [1]\)`."""
     for found in _IN_BACKSLASHES.finditer(text):
-        body = found[1] or found[2]
-        if not MARKER.fullmatch(found[0], 1) and (_TEX.search(body) or not _WORD.search(body)):
+        is_escaped_marker = MARKER.fullmatch(found[0], 1)
+        if not is_escaped_marker and ("\n\n" not in found[0] or _TEX.search(found[0])):
             yield found.span()

@@ -26,10 +26,12 @@ _HEADING = re.compile(
 _URL = re.compile(r"""(?:https?://|www\.)(?:[^\s<>()\[\]"|，。；（）]|\([^\s()]*\))+(?<![.,;:!?*_'])""")
 _LINK = re.compile(rf"\[[^\[\]]*+\]\(<?{_URL.pattern}[^()]{{0,200}}\)|{_URL.pattern}")
 _ONLY_AN_ADDRESS = re.compile(rf"(?:\w{{1,12}}(?: \w{{1,8}})?[:：])?\W*+(?>{_URL.pattern})\W*")
+_COLON = re.compile("[:：]")
 _BEFORE_THE_LABEL = "•◦▪‣●·・–— *_"
 _DECORATION = ' \t*_:：.-–—|<>()（）"“”'
 _SENTENCE_END = re.compile(r"[.!?。！？؟।][\W_]*$")
-_AFTER_A_TITLE = re.compile(r" [-–—|] | \(")
+_AFTER_A_TITLE = re.compile(r" [-–—|] | \(|\. ")
+_SETS_OFF = re.compile(r" [-–—|] |\. |。|[:：(（,，]\W*$")
 _YEAR_OF_A_WORK = re.compile(r"[^\W\d]\.? \((?:\d{4}[a-z]?|n\.d\.)\)\. ")
 _WORDS = re.compile(r"[^\W_]+")
 
@@ -78,6 +80,10 @@ def find_references(
 
 
 def _label_start(text: str, start: int, end: int) -> int:
+    """Skip a bullet, or a heading on the same line."""
+    colon = _COLON.search(text, start, min(end, start + _MAX_HEADING))
+    if colon and _announces(text, start, colon.end()):
+        start = colon.end()
     return end - len(text[start:end].lstrip(_BEFORE_THE_LABEL))
 
 
@@ -121,7 +127,14 @@ class _Finder:
     def _list_of(self, run: list[_Line], above: _Line | None, is_announced: bool) -> Iterator[References]:
         heading = (above.start, above.end) if above and (is_announced or self._is_heading(above)) else None
         is_list = is_announced or (len(run) + bool(heading) > 1 and self._repeats_citations(run))
-        lines = [line for line in run if self._names_a_work(line) or (is_list and not _is_statement(line))]
+        # Below entries that name their works, a paragraph that names none is prose again.
+        is_named = bool(run) and self._names_a_work(run[0])
+        lines = [
+            line
+            for line in run
+            if self._names_a_work(line)
+            or (is_list and not _is_statement(line) and not (is_named and _opens_a_paragraph(line)))
+        ]
         if lines:
             entries = [self._entry(line, is_announced) for line in lines]
             yield References(heading if len(lines) == len(run) else None, entries)
@@ -180,10 +193,10 @@ class _Finder:
         if not (link := _LINK.search(line.rest)):
             return self._has_title(line) or bool(_YEAR_OF_A_WORK.search(line.rest))
         # In a sentence, words lead up to the address or go on after it.
-        before, after = line.rest[: link.start()].rstrip(), line.rest[link.end() :].lstrip(" >)")
-        leads_up = line.is_sentence and (before[-1:].islower() or before[:2].islower())
-        goes_on = line.is_sentence and after[:1].isalpha() and not after[0].isupper()
-        return not leads_up and not goes_on
+        before, after = line.rest[: link.start()], line.rest[link.end() :].lstrip(" >)")
+        leads_up = before and not _SETS_OFF.search(before) and (before[:2].islower() or before[-2:].islower())
+        goes_on = after[:1].isalpha() and not after[0].isupper() and " - " not in before
+        return not (line.is_sentence and (leads_up or goes_on))
 
     def _has_title(self, line: _Line) -> bool:
         titles = {self.titles.get(number) for number in line.label.numbers} if line.label else set()
@@ -205,6 +218,10 @@ class _Finder:
         elif number in self.titles and (is_announced or self._has_title(line)):
             source = number
         return Entry(line.start, line.end, labels, source)
+
+
+def _opens_a_paragraph(line: _Line) -> bool:
+    return line.is_sentence and line.start == line.block.start and not line.block.container
 
 
 def _is_statement(line: _Line) -> bool:

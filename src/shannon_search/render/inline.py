@@ -23,7 +23,7 @@ _COULD_ACT = re.compile(r"<[^\s=<-]|\][(:]")
 _LINE_BREAK = re.compile(r"[ \t]*+[\r\n][\s>]*+")
 _BREAK_TAG = re.compile(r"<br ?/?>", re.IGNORECASE)
 _PIPE = re.compile(r"(?<!\\)((?:\\\\)*+)\|")
-_BOLD = re.compile(r"(?<![*\\])\*\*(?![\s*])(?:[^*]|\*(?!\*))++(?<![\s\\])\*\*(?!\*)")
+_BOLD = re.compile(r"(?<![*\\])(\*{2,3})(?![\s*])((?:[^*]|\*(?!\*))++)(?<![\s\\])\1(?!\*)")
 _OURS = "\0"
 """Stands for a link or code while the words around it are escaped. The text itself has no control codes."""
 
@@ -131,7 +131,7 @@ def _with_bold(words: str) -> str:
     """Make `是**“重点”**内` bold: with punctuation inside, a letter outside must be written as an entity."""
     characters = list(words)
     for bold in _BOLD.finditer(words):
-        for outside, inside in (bold.start() - 1, bold.start() + 2), (bold.end(), bold.end() - 3):
+        for outside, inside in (bold.start() - 1, bold.start(2)), (bold.end(), bold.end(2) - 1):
             letter, sign = words[max(outside, 0) : outside + 1], words[inside]
             if letter.isalnum() and not sign.isalnum() and not (letter + sign).isascii():
                 characters[outside] = f"&#{ord(letter)};"

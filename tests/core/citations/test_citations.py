@@ -49,6 +49,11 @@ def test_the_reported_faults_of_other_products(cite, case):
         ("【2】", [2]),
         ("［1，2］", [1, 2]),
         ("[٢]", [2]),
+        ("[source: 1]", [1]),
+        ("[Sources 1 and 2]", [1, 2]),
+        ("[Source 1, Source 3]", [1, 3]),
+        ("[来源2]", [2]),
+        ("【1†L10-L20】", [1]),
     ],
 )
 def test_forms_of_marker(cite, marker, numbers):
@@ -80,6 +85,10 @@ def test_forms_of_marker(cite, marker, numbers):
         "https://x.example/?a[1]=2",
         "in [0, 1]",
         "$x[1]$ and $$a \\in [1, 2]$$ and $y = z[2]$",
+        "$a[1] + b[2]$, $$x[1]$$, $ y = a[2] $, $2^{n}[1]$, $2x[1]$, $[1, 2]$ and 公式$x[1]$是",
+        "\\(sin x[1]\\) and \\[ ab[2] + cd \\]",
+        "$$\nx[1] + y\n$$",
+        "[Figure 1] and [Step 2]",
         "won [3-1]",
         "pages [1-999999]",
         "[1-99999999999999999999]",
@@ -131,6 +140,8 @@ def test_brackets_that_are_no_markers(cite, text):
         ("Use <code> [1].\n\nClose with </code> [2].", ["Use <code>.", "Close with </code>."]),
         ("<div>\nIt is old [1].\n</div>", ["It is old."]),
         ("東京は晴れです。[1]大阪は雨です。[2]", ["東京は晴れです。", "大阪は雨です。"]),
+        ("桥很长。[1]1966年通车！2020年重修[2]。\n3．5倍[3]", ["桥很长。", "2020年重修。", "3．5倍"]),
+        ("It is old [1][7?].", ["It is old."]),
         ("यह पुराना है। वह लाल है [1]।", ["वह लाल है।"]),
         ("هل هو قديم؟ نعم هو قديم [1].", ["نعم هو قديم."]),
         ("Цены выросли. В 1966 г. мост открыли [1].", ["В 1966 г. мост открыли."]),
@@ -138,6 +149,24 @@ def test_brackets_that_are_no_markers(cite, text):
 )
 def test_each_marker_gets_its_own_statement(cite, text, claims):
     assert [each.claim for each in cite(text).citations] == claims
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "$5[1]-$8[2]. 5$ more",
+        "5$ [1] or 8$ [2]",
+        "$ 5 [1] or $ 8 [2]",
+        "5 $ [1] = 4 $ [2]",
+        "US$5 [1], A$ 8 [2]",
+        "价格$5[1]或$8[2]",
+        "$AAPL rose [1] and $MSFT fell [2]",
+        "$5 [1] (x = 2) or $8 [2]",
+        "$5 [1] is $\\sqrt[3]{125}$ [2]",
+    ],
+)
+def test_prices_are_no_formula(written, text):
+    assert [each.number for each in written(text).citations] == [1, 2]
 
 
 def test_a_claims_span_is_its_sentence_with_the_markers(cite):

@@ -7,6 +7,9 @@ LISTS = [
     "参考文献：\n【1】标题 https://site1.example/\n【2】标题。https://site2.example/",
     "Lähteet:\n* **[1]** [A page](https://site1.example/)\n* **[2]** <https://site2.example/>",
     "[1] Title 1\n[2] Title 2 - Wikipedia",
+    "[1] Smith, J. Bridges. Available at https://site1.example/.\n[2] Title 2. Wikipedia.",
+    "[1] 标题 - https://site1.example/ 是的。\n[2] how to brew tea - https://site2.example/.",
+    "**Sources:** [1] https://site1.example/ [2] https://site2.example/",
     "[1] A page\n    https://site1.example/\n[2] Another\n    URL: https://site2.example/",
     "[1]: https://site1.example/\n[2]: <https://site2.example/> 'Another'",
     "[^1]: A page, https://site1.example/\n[^2]: Title 2",
@@ -72,6 +75,7 @@ def test_a_list_under_a_heading_that_we_do_not_know_is_no_claim_either(written):
         "[1] reports that https://a.example is down.\n[2] Tickets are sold at https://a.example.",
         "## Sources\n1. Coal gives a third [1]\n2. Gas gives a fifth [2]",
         "## Sources\n[1] says it opened.\n[2] says it did not.",
+        "Sources:\n[3] Title 3\n\n[1] Reports say that it opened.\n\n[2] 指出桥很长。",
         "[1] 报道称桥已关闭。\n[2] 指出桥很长。",
     ],
 )
