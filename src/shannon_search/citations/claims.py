@@ -19,7 +19,8 @@ _MARK = "\0"
 
 # Each pattern that scans a whole text begins with a fixed character, which `re` can skip ahead to.
 _RUN = re.compile(r"\0\0*+(?:[ ,;&]{1,3}\0++|,? and \0++(?! ?\w))*+")
-_AFTER_A_RUN = re.compile(r"""\0\0*+(?:([*_)"”]*+[.!?])(?=[*_)"”]*+\s)|(?= +[*_"“]*+(\w)))?""")
+_STOP_AFTER_A_RUN = re.compile(r"""\0[*_)"”]*+[.!?](?=[*_)"”]*+\s)""")
+_WORD_AFTER_A_RUN = re.compile(r"""\0\0*+(?= +[*_"“]*+(\w))?""")
 _LIKE_A_BULLET = re.compile(r"\(\w{1,3}\)")
 _WRAPPERS = {"</sup>": "<sup>", ")": "(", "）": "（", "]": "[", "**": "**", "*": "*", "_": "_", "^": "^"}
 _LABEL = re.compile(
@@ -27,6 +28,7 @@ _LABEL = re.compile(
     r"\** ?[:：]\** ?$"
 )
 _CLOSERS = tuple(_WRAPPERS)
+_WRAPPER_SIGNS = {":", "：", *(closer[0] for closer in _CLOSERS)}
 _TRAILER = re.compile(r"""(?:\s*+\0++[.。]?|[*_~"'”’»」』)）]++(?!\w))*+""")
 _SHORT_WORD = re.compile(r"(?<!\w)\w{1,3}\.$")
 _BULLET = re.compile(
@@ -43,7 +45,9 @@ class Statements:
 
     def __init__(self, reading: Reading, markers: Sequence[Span]) -> None:
         marked = masked(reading.prose.replace(_MARK, " "), markers, _MARK)
-        runs = [with_wrappers(marked, *run.span()) for run in _RUN.finditer(marked)]
+        runs = [run.span() for run in _RUN.finditer(marked)]
+        if any(sign in marked for sign in _WRAPPER_SIGNS):
+            runs = [with_wrappers(marked, start, end) for start, end in runs]
         if runs != markers:
             marked = masked(marked, runs, _MARK)
         is_all_prose = reading.prose == reading.text
@@ -53,13 +57,10 @@ class Statements:
         """Where each lies, with its markers."""
         for block in reading.blocks:
             is_one_claim = block.cells and block.end - block.start <= MAX_SENTENCE
-            spans = block.lines if is_one_claim else list(_sentences(marked, block.lines))
+            spans = block.lines if is_one_claim else _sentences(marked, block.lines)
             for start, end in between_escapes(reading.text, spans) if block.kind == "string" else spans:
-                if (
-                    not _WORD.search(marked, start, end)
-                    and _MARK in marked[start:end]
-                    and self._closes(end, block)
-                ):
+                has_words = marked[start : start + 1].isalnum() or _WORD.search(marked, start, end)
+                if not has_words and _MARK in marked[start:end] and self._closes(end, block):
                     self.spans[-1] = (self.spans[-1][0], end, self.spans[-1][2])
                 else:
                     self.spans.append((start, end, block))
@@ -73,17 +74,24 @@ class Statements:
         return is_in_reach and end - start <= MAX_SENTENCE
 
     def words(self, position: int) -> str:
-        """Return what a statement says, without its markers."""
+        """Return what a statement says, without its markers and the space before each."""
         start, end, block = self.spans[position]
         statement = self._bare[start:end]
-        return _words(unescaped(statement) if block.kind == "string" else statement)
+        words = ""
+        for part in _RUN.split(unescaped(statement) if block.kind == "string" else statement):
+            words = (words if part[:1].isalnum() else words.rstrip()) + part
+        return (_on_one_line(words) if "\n" in words or "\r" in words else words).strip("| \t")
 
     def claims_at(self, offsets: Sequence[int]) -> list[Claim]:
-        """Return the claim at each of `offsets`."""
+        """Return the claim at each of the sorted `offsets`."""
         starts = [span[0] for span in self.spans]
-        places = [bisect_right(starts, offset, 1) - 1 for offset in offsets]
-        claims = {n: (self.words(n), starts[n], self.spans[n][1]) for n in set(places)}
-        return [claims[place] for place in places]
+        claims: list[Claim] = []
+        last = -1
+        for offset in offsets:
+            if (position := bisect_right(starts, offset, 1) - 1) != last:
+                claim, last = (self.words(position), starts[position], self.spans[position][1]), position
+            claims.append(claim)
+        return claims
 
 
 def with_wrappers(marked: str, start: int, end: int) -> Span:
@@ -99,25 +107,32 @@ def with_wrappers(marked: str, start: int, end: int) -> Span:
     return start - marked.endswith("^", 0, start), end
 
 
-def _words(statement: str) -> str:
-    """Remove the markers, with the space before each, and the line breaks."""
-    parts = _RUN.split(statement)
-    words = "".join(part if after[:1].isalnum() else part.rstrip() for part, after in pairwise([*parts, ""]))
-    if "\n" in words or "\r" in words:
-        words = " ".join(filter(None, (line.lstrip("> \t").rstrip("\\ \t") for line in words.splitlines())))
-    return words.strip("| \t")
+def _on_one_line(words: str) -> str:
+    return " ".join(filter(None, (line.lstrip("> \t").rstrip("\\ \t") for line in words.splitlines())))
 
 
-def _sentences(marked: str, lines: Sequence[Span]) -> Iterator[Span]:
+def _sentences(marked: str, lines: Sequence[Span]) -> list[Span]:
+    sentences = []
     for start, end in _unwrapped(marked, lines):
         line = marked[start:end]
         done = 0
-        for stop in sorted({*_stops_in_words(line), *_stops_at_markers(line), len(line)}):
+        for stop in _stops(line):
             if stop > done:
-                stop = _after_trailer(line, stop)
+                if not line[stop + 1 : stop + 2].isalpha() or line[stop] != " ":
+                    stop = _after_trailer(line, stop)
                 if sentence := line[done:stop].lstrip(" \t\r\n>\u3000\u00a0"):
-                    yield start + stop - len(sentence), start + stop
+                    sentences.append((start + stop - len(sentence), start + stop))
                 done = stop
+    return sentences
+
+
+def _stops(line: str) -> list[int]:
+    """Return where sentences end. The splitter is asked only if some full stop is not settled by a marker."""
+    stops = [found.end() for found in _STOP_AFTER_A_RUN.finditer(line)]
+    unsettled = line.count(".", 0, -1) + line.count("!", 0, -1) + line.count("?", 0, -1) - len(stops)
+    if unsettled or not line.isascii() or len(line) > MAX_SENTENCE:
+        stops = sorted([*stops, *_stops_in_words(line), *_stops_before_markers(line)])
+    return [*stops, len(line)]
 
 
 def _after_trailer(line: str, stop: int) -> int:
@@ -140,14 +155,11 @@ def _stops_in_words(line: str) -> Iterator[int]:
             yield stop
 
 
-def _stops_at_markers(line: str) -> Iterator[int]:
-    """Find the ends that the splitter, which sees no markers, would miss: "C [1]. Next", "etc. [1] Next"."""
-    for found in _AFTER_A_RUN.finditer(line):
-        stop, next_letter = found.groups("")
-        if stop or (
-            next_letter.isupper()
-            and line[max(found.start() - 5, 0) : found.start()].rstrip(' *_)"”').endswith((".", "!", "?"))
-        ):
+def _stops_before_markers(line: str) -> Iterator[int]:
+    """Find the ends that the splitter, which sees no markers, would miss: "etc. [1] Next"."""
+    for found in _WORD_AFTER_A_RUN.finditer(line):
+        before = line[max(found.start() - 5, 0) : found.start()]
+        if (found[1] or "").isupper() and before.rstrip(' *_)"”').endswith((".", "!", "?")):
             yield found.end()
 
 

@@ -19,12 +19,12 @@ SOURCE_WORDS = (
 """What a source is called, as alternatives of a pattern that ignores case."""
 
 _LABEL = rf"(?i:(?:{SOURCE_WORDS}|cite|refs?\.?|src|doc(?:ument)?s?|web) ?[:：#_]? ?)"
-_RANGE = r"(\d{1,6})(?: ?[-‐‑–—~] ?(\d{1,6}))?"
+_NUMBERS = re.compile(r"(\d{1,6})(?: ?[-‐‑–—~] ?(\d{1,6}))?")
+_RANGE = r"\d{1,6}+(?: ?[-‐‑–—~] ?\d{1,6}+)?+"
 _SEPARATOR = r"(?:,? and |\s?[,;，、،؛&]\s?)"
-_NUMBERS = re.compile(_RANGE)
 _AFTER_THE_BRACKET = (
-    rf"\^? ?(?:(?=\d)|{_LABEL})(?P<numbers>{_RANGE}(?:{_SEPARATOR}{_LABEL}?{_RANGE})*+)"
-    r"(?P<doubt>\?)?(?:†[^\[\]【】\n]{0,80})? ?\^?\\?[\]】］]"
+    rf"\^?+ ?+(?:(?=\d)|{_LABEL})(?P<numbers>\d{{1,6}}+(?=\])|{_RANGE}(?:{_SEPARATOR}{_LABEL}?{_RANGE})*+)"
+    r"(?P<doubt>\?)?+(?:\]|(?:†[^\[\]【】\n]{0,80})? ?\^?\\?[\]】］])"
 )
 MARKER = re.compile(rf"[\[【［]{_AFTER_THE_BRACKET}")
 _ASCII_MARKER = re.compile(rf"\[{_AFTER_THE_BRACKET}")  # `re` skips ahead to one fixed character much faster
@@ -51,22 +51,21 @@ def is_sign(span: str) -> bool:
 def find_markers(prose: str, lines: Iterable[Span], known: Collection[int]) -> list[Marker]:
     """Find the markers on `lines` of `prose`, whose literals are masked. `known` are the source numbers."""
     pattern = MARKER if "【" in prose or "［" in prose else _ASCII_MARKER
+    single = {str(number): (number,) for number in known}
     markers = []
     for line_start, line_end in lines:
         for found in pattern.finditer(prose, line_start, line_end):
-            listed, doubt = found.group("numbers", "doubt")
-            numbers = () if doubt else _numbers_in(listed, known)
+            listed, doubt = found.groups()
+            numbers = () if doubt else single.get(listed) or _numbers_in(listed, known)
             if numbers or doubt:
                 start, end = found.span()
-                escaped = start > line_start and prose[start - 1] == "\\"
+                escaped = prose[start - 1] == "\\" and start > line_start
                 markers.append(Marker(start - escaped, end, numbers))
     return markers
 
 
 def _numbers_in(marker: str, known: Collection[int]) -> tuple[int, ...]:
     """Return the numbers that `marker` names; none if one of them shows that it is no marker."""
-    if marker.isdecimal() and (number := int(marker)) in known:
-        return (number,)
     numbers: dict[int, None] = {}
     for first, last in _NUMBERS.findall(marker):
         low, high = int(first), int(last or first)

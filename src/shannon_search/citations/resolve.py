@@ -4,11 +4,16 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from pydantic import TypeAdapter
+
 from shannon_search.answer import Answer, Citation, Source
 from shannon_search.citations.annotations import Annotation, in_code_points, overlapped, rebuilt_sources
 from shannon_search.citations.claims import Statements
 from shannon_search.citations.markers import Marker, is_bracketed, is_sign
 from shannon_search.citations.reading import Reading, read
+
+# Building a whole list in one call takes half the time of building each model.
+_SOURCES, _CITATIONS = TypeAdapter(list[Source]), TypeAdapter(list[Citation])
 
 
 class Cited(NamedTuple):
@@ -27,48 +32,57 @@ def cite(text: str, sources: Sequence[Source], annotations: Sequence[Annotation]
     """
     reading = read(text, sources)
     markers = reading.markers
-    known = {source.number for source in sources}
+    by_number = {source.number: source for source in sources}
     in_markers = {number for marker in markers for number in marker.numbers}
+    hidden = [(start, end) for start, end, _ in markers]
 
-    settled = {marker[:2] for marker in markers if not known.isdisjoint(marker.numbers)}
-    notes = [
+    if notes := _open_annotations(reading, annotations, by_number):
+        by_number = by_number or {source.number: source for source in rebuilt_sources(text, markers, notes)}
+        others = list(_other_forms(reading, notes, by_number))
+        markers = sorted(markers + others)
+        hidden = sorted(hidden + [(start, end) for start, end, _ in others if is_sign(text[start:end])])
+
+    named = [(start, end, by_number[n]) for start, end, numbers in markers for n in numbers if n in by_number]
+    claims = Statements(reading, hidden).claims_at([start for start, _, _ in named]) if named else []
+    cited = {source.number for _, _, source in named}
+    citations = [
+        {
+            "number": source.number,
+            "url": source.url,
+            "title": source.title,
+            "start_index": start,
+            "end_index": end,
+            "claim": claim,
+            "claim_start": claim_start,
+            "claim_end": claim_end,
+        }
+        for (start, end, source), (claim, claim_start, claim_end) in zip(named, claims, strict=True)
+    ]
+    listed = [
+        {"number": n, "title": source.title, "url": source.url, "cited": n in cited}
+        for n, source in by_number.items()
+    ]
+    return Cited(
+        _SOURCES.validate_python(listed),
+        _CITATIONS.validate_python(citations),
+        sorted(in_markers - by_number.keys()),
+    )
+
+
+def _open_annotations(
+    reading: Reading, annotations: Sequence[Annotation], sources: dict[int, Source]
+) -> list[Annotation]:
+    """Return those that lie in prose, and not exactly on a marker that names a source."""
+    if not annotations:
+        return []
+    known = sources.keys()
+    settled = {(start, end) for start, end, numbers in reading.markers if not known.isdisjoint(numbers)}
+    return [
         note
-        for note in in_code_points(text, annotations)
+        for note in in_code_points(reading.text, annotations)
         if (note.start, note.end) not in settled
         and overlapped(reading.literals, note.start, note.end) is None
     ]
-    by_number = {source.number: source for source in sources or rebuilt_sources(text, markers, notes)}
-    hidden = [marker[:2] for marker in markers]
-    if notes and (others := sorted(_other_forms(reading, notes, by_number))):
-        markers = sorted(markers + others)
-        hidden = sorted(hidden + [(start, end) for start, end, _ in others if is_sign(text[start:end])])
-    unresolved = sorted(in_markers - by_number.keys())
-    markers = [marker for marker in markers if not by_number.keys().isdisjoint(marker.numbers)]
-    claims = Statements(reading, hidden).claims_at([marker.start for marker in markers]) if markers else []
-    citations = [
-        Citation(
-            number=number,
-            url=source.url,
-            title=source.title,
-            start_index=marker.start,
-            end_index=marker.end,
-            claim=claim,
-            claim_start=claim_start,
-            claim_end=claim_end,
-        )
-        for marker, (claim, claim_start, claim_end) in zip(markers, claims, strict=True)
-        for number in marker.numbers
-        if (source := by_number.get(number))
-    ]
-    cited = {citation.number for citation in citations}
-    return Cited(
-        [
-            Source(number=n, title=source.title, url=source.url, cited=n in cited)
-            for n, source in by_number.items()
-        ],
-        citations,
-        unresolved,
-    )
 
 
 def _other_forms(
