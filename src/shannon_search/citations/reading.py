@@ -7,8 +7,9 @@ from typing import NamedTuple
 
 from shannon_search.answer import Source
 from shannon_search.citations import json_data
-from shannon_search.citations.layout import Block, Layout, layout_of, masked
+from shannon_search.citations.layout import Block, Layout, masked
 from shannon_search.citations.literals import OPAQUE, literal_spans
+from shannon_search.citations.markdown_layout import layout_of
 from shannon_search.citations.markers import Marker, find_markers
 from shannon_search.citations.references import Entry, References, find_references
 from shannon_search.citations.sentences import Span

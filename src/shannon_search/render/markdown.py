@@ -4,7 +4,8 @@ from dataclasses import replace
 from typing import Any, get_args
 
 from shannon_search.answer import Answer, Citation, ListedSources, Source
-from shannon_search.citations.layout import MARKDOWN, Block, masked
+from shannon_search.citations.layout import Block, masked
+from shannon_search.citations.markdown_layout import MARKDOWN
 from shannon_search.citations.places import places_in
 from shannon_search.citations.reading import Reading, read
 from shannon_search.render.blocks import written_blocks
