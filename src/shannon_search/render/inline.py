@@ -20,7 +20,7 @@ _ACTIVE_IN_A_LABEL = re.compile(r"\\[!-~]|`[^`\[\]<\\\r\n]+`|[<`\[\]\\]|(?<!~)~(
 _ACTIVE_IN_DATA = re.compile(r"[\\<`*_~&$]|(?<=\])[(:]")
 _ENTITIES = {"<": "&lt;", "\\<": "&lt;", "`": "&#96;", "\\`": "&#96;"}
 _COULD_ACT = re.compile(r"<[^\s=<-]|\][(:]")
-_LINE_BREAK = re.compile(r"[ \t]*+[\r\n][\s>]*+")
+_LINE_BREAK = re.compile(r"[\r\n][\s>]*+")
 _BREAK_TAG = re.compile(r"<br ?/?>", re.IGNORECASE)
 _PIPE = re.compile(r"(?<!\\)((?:\\\\)*+)\|")
 _BOLD = re.compile(r"(?<![*\\])(\*{2,3})(?![\s*])((?:[^*]|\*(?!\*))++)(?<![\s\\])\1(?!\*)")
@@ -153,6 +153,7 @@ def _linked(text: str, place: Place) -> Edit:
     links = "".join(markdown_link(f"[{each.number}]", each.url) for each in place.citations)
     if place.known_form:
         return Edit(place.start, place.end, links + "".join(f"[{number}]" for number in place.unresolved))
-    if len(place.citations) == 1 and is_sign(marker) and marker == one_line(marker):
-        return Edit(place.start, place.end, markdown_link(as_markdown_text(marker), place.citations[0].url))
+    url = place.citations[0].url
+    if len(place.citations) == 1 and is_web_url(url) and is_sign(marker) and marker == one_line(marker):
+        return Edit(place.start, place.end, markdown_link(as_markdown_text(marker), url))
     return Edit(place.end, place.end, links)

@@ -7,9 +7,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
+from shannon_search import Answer
 from tests.replies import DATA, SOURCES, annotation
 
-# Another parser than ours, set to let everything through, stands for a chat interface.
+# Another parser than ours, which lets everything through, with tables and without.
 TRUSTING = MarkdownIt("commonmark").enable(["table", "strikethrough"])
 READERS = TRUSTING, MarkdownIt("commonmark")
 for reader in READERS:
@@ -39,7 +40,7 @@ class Page(HTMLParser):
 
 
 def pages(answer):
-    return Page(answer.to_html()), Page(TRUSTING.render(answer.to_markdown()))
+    return Page(answer.to_html()), *(Page(reader.render(answer.to_markdown())) for reader in READERS)
 
 
 def test_markers_become_links_and_sources_are_listed(cite):
@@ -120,7 +121,7 @@ def test_verdicts_and_quotes_show_as_text(cite):
     answer = cite("Old [1]. Red [2].")
     checks = [
         {"verdict": "supported", "quote": "<b>old</b>\n\n[x](https://x.example)"},
-        {"verdict": "not_found"},
+        {"verdict": "not_found", "reason": "The page says <i>blue</i>"},
     ]
     checked = [
         citation.model_copy(update=check) for citation, check in zip(answer.citations, checks, strict=True)
@@ -128,7 +129,7 @@ def test_verdicts_and_quotes_show_as_text(cite):
     for page in pages(answer.model_copy(update={"citations": checked})):
         assert "[1] supported: Old." in page.text
         assert "“<b>old</b> [x](https://x.example)”" in page.text
-        assert "[2] not found on the page: Red." in page.text
+        assert "[2] not found on the page (The page says <i>blue</i>): Red." in page.text
 
 
 NASTY = [
@@ -175,6 +176,22 @@ NASTY += [
     "<!--",
     "\x9b",
 ]
+NASTY += [
+    "~~~",
+    "\r\n",
+    "\t",
+    "> ",
+    "1. ",
+    "|",
+    "\n-|-\n",
+    "\n|-|\n",
+    "<br>",
+    "`<img src=x>`",
+    "$",
+    "**",
+    "“",
+]
+NASTY += ["\n```\n<img src=x>\n```\n", '{"a": "', '"}', "[1]: ", "Sources:\n"]
 nasty = st.lists(st.sampled_from(NASTY), max_size=14).map("".join)
 HARMLESS = {
     "div",
@@ -193,12 +210,13 @@ HARMLESS = {
     "h1",
     "h2",
 }
+HARMLESS |= {"table", "thead", "tbody", "tr", "th", "td", "del", "s"}
 
 
-@settings(max_examples=600)
-@given(nasty, nasty, nasty.filter(bool))
-def test_nothing_from_the_web_becomes_active(cite, text, title, url):
-    answer = cite(text, sources=[{"title": title, "url": url}])
+@settings(max_examples=1000)
+@given(st.lists(nasty, max_size=3).map("".join), nasty, nasty.filter(bool))
+def test_nothing_from_the_web_becomes_active(text, title, url):
+    answer = Answer.from_text(text, [{"title": title, "url": url}])
     for page in pages(answer):
         assert page.tags <= HARMLESS
         assert page.attributes <= {"href", "rel", "dir", "class", "start"}
@@ -229,3 +247,69 @@ def test_the_reported_faults_of_other_products(written, case):
     for html in answer.to_html("none"), *(reader.render(answer.to_markdown("none")) for reader in READERS):
         assert all(each in html for each in case["html_has"])
         assert not any(each in html for each in case["html_lacks"])
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "## Title\n\nOne *two*  \nthree `a<b>` ~~four~~ &amp; \\*five\\*\nsix\n\n___\n\n> Quote\n>\n> - item",
+        "* a\n    * b\n    * c\n* d\n\nText\n\n3. e\n\n   ```py\n   if a<b:\n\n       ```\n   ```\n4. f",
+        "Title\n=====\n\n    indented <b>\n\n- a\n  ~~~\n  ``` <i>\n  ~~~\n- b\n\n1\\. no list\n\\# no title",
+        "a | b\n:- | -:\n`x\\|y` | **z**\n| | w |",
+        "[日本](https://a.example/日本?q=é) and `a\nb`",
+    ],
+)
+def test_the_text_means_the_same_after_it_is_written_anew(text):
+    assert TRUSTING.render(Answer(text=text).to_markdown()) == TRUSTING.render(text)
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["**注意：**这是", "**注意：**1966年", '这是**"重点"**内容', "是**重点[1]**内", "是***（重）***内"],
+)
+def test_bold_works_beside_chinese_punctuation(written, text):
+    for page in pages(written(text)):
+        assert "strong" in page.tags
+        assert text.replace("*", "") in page.text
+
+
+def test_only_a_bare_br_in_a_cell_is_a_tag(written):
+    markdown = written("a<br>b\n\n| c<BR/>d <br onclick=e> |\n|-|").to_markdown("none")
+    assert markdown == "a&lt;br>b\n\n| c<br>d &lt;br onclick=e> |\n|---|"
+
+
+@pytest.mark.parametrize(
+    "code", ["```sh\nls\n``` [1]", "```\nls\n```[1]", "~~~\r\nls\r\n~~~ [1].", "- a\n  ```\n  ls\n  ```【1】"]
+)
+def test_a_marker_after_a_closing_fence_is_linked_and_closes_the_code(written, code):
+    html = written(f"{code}\n\nIt **lists** [2].").to_html("none")
+    assert "<code>ls\n</code>" in html
+    assert "<strong>lists</strong>" in html
+    assert [label for label, _ in Page(html).links] == ["[1]", "[2]"]
+
+
+@pytest.mark.parametrize(
+    ("text", "markdown"),
+    [
+        ("https://a.example/x[1]", "https://a.example/x [[1]](https://site1.example/)"),
+        ("www.a.example/`<img src=x>`", "www.a.example/ `<img src=x>`"),
+        ("$a `$<img src=x>`", "\\$a `$<img src=x>`"),
+        ("$a_1$ and `b < c`", "$a_1$ and `b < c`"),
+    ],
+)
+def test_a_renderer_of_bare_addresses_or_formulas_cannot_swallow_links_or_code(written, text, markdown):
+    assert written(text).to_markdown("none") == markdown
+
+
+@pytest.mark.parametrize(("sources", "titles"), [("all", "123"), ("cited", "2"), ("none", "")])
+def test_the_caller_chooses_which_sources_are_listed(written, sources, titles):
+    answer = written("Old [2].")
+    for shown in answer.to_markdown(sources=sources), answer.to_html(sources=sources):
+        assert re.findall(r"Title (\d)", shown) == list(titles)
+        assert ("Sources" in shown) == bool(titles)
+        assert "https://site2.example/" in shown
+
+
+def test_an_unknown_choice_of_sources_is_refused(written):
+    with pytest.raises(ValueError, match="'all', 'cited' or 'none', not 'used'"):
+        written("Old [2].").to_html(sources="used")
