@@ -89,6 +89,7 @@ class _Builder:
 
     def layout(self) -> Layout:
         event: Any
+        tag: Any
         for event, span in MARKDOWN.events_with_range(self.source):
             start, end = span["start"], span["end"]
             name, tag = (event, "") if type(event) is str else event.popitem()
