@@ -10,7 +10,7 @@ if TYPE_CHECKING:
     from pydantic import BaseModel
 
 MOVED = {
-    "shannon_search.evidence.checker": "shannon_search.evidence.judges.checker",
+    "shannon_search.evidence.checker": "shannon_search.evidence.judges.check",
     "shannon_search.evidence.nli": "shannon_search.evidence.judges.nli",
     "shannon_search.evidence.reader": "shannon_search.evidence.pages.reader",
     "shannon_search.retrieval": "shannon_search.integration.retrieval",

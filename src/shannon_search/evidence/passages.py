@@ -42,7 +42,7 @@ def _by_relevance(page: Page, statements: Sequence[Statement]) -> Iterator[int]:
     matches = [index for rank in zip_longest(*rankings) for index in rank if index is not None]
     yield from matches
     for step in 1, -1, 2:
-        yield from (index + step for index in matches if 0 <= index + step < len(page.sentences))
+        yield from (index + step for index in matches if 0 <= index + step < len(page.spans))
 
 
 def _join(page: Page, chosen: set[int]) -> str:

@@ -3,79 +3,76 @@
 import heapq
 import math
 import re
-from collections import Counter
-from collections.abc import Iterable, Mapping
-from typing import NamedTuple
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping
 
-from shannon_search.citations.sentences import sentence_spans
-from shannon_search.evidence.text.terms import Term, terms_of
+from shannon_search.citations.sentences import Span, sentence_spans
+from shannon_search.evidence.text.terms import SOFT_HYPHEN, Term, terms_of
 
 Weights = Mapping[str, float]
 
+_HYPHENATION = re.compile(r"(?<=[^\W\d_])[-‐\xad] ?\r?\n[ \t]*(?=[a-zß-ÿа-я])")
 # Plain text and PDF wrap sentences: after a long line that ends in a word, or before lower case.
-_WRAP = re.compile(r"(?:(?<=[^\n]{50}[a-z,])\r?\n(?=[^\W_])|(?<=[\w,])\r?\n(?=[a-z]))(?![^\n]{0,80}\|)")
+_WRAP = re.compile(
+    r"(?:(?<=[^\n]{50}[a-z,])\r?\n(?=[^\W_])|(?<=[\w,])\r?\n(?=[a-z])|(?<=\w-)\r?\n(?=\w))(?![^\n]{0,80}\|)"
+)
 # Text without punctuation is cut into pieces that can still be quoted.
 _PIECE = re.compile(r"\S(?:.{0,998}\S)?(?!\S)|\S{1,1000}")
 
 
-class Sentence(NamedTuple):
-    """A slice of a text, with its terms."""
-
-    start: int
-    end: int
-    terms: list[Term]
-    keys: frozenset[str]
-
-
-def sentences_of(text: str) -> list[Sentence]:
-    """Cut a text into sentences, in linear time."""
-    unwrapped = _WRAP.sub(lambda wrap: " " * len(wrap[0]), text)
-    sentences = []
-    for line in re.finditer(r"[^\r\n]+", unwrapped):
-        for span in sentence_spans(unwrapped, *line.span()):
-            for piece in _PIECE.finditer(unwrapped, *span):
-                terms = terms_of(piece[0])
-                sentences.append(Sentence(*piece.span(), terms, frozenset(term.key for term in terms)))
-    return sentences
-
-
-def weight_of(keys: frozenset[str], weights: Weights) -> float:
-    """Add up the weights of the keys. The sum is exact, so that a set's order cannot break a tie."""
-    return math.fsum(weights[key] for key in weights.keys() & keys)
-
-
 class Page:
-    """A page's text, prepared once for any number of claims."""
+    """A text, prepared once for any number of claims. Its sentences are known by their indexes."""
 
     def __init__(self, text: str) -> None:
         self.text = text
-        self.sentences = sentences_of(text)
-        self.frequency = Counter(key for sentence in self.sentences for key in sentence.keys)
-        """In how many sentences each key occurs."""
+        # Both replacements keep the length, so that a span also fits the text as it was given.
+        joined = _HYPHENATION.sub(lambda hyphen: SOFT_HYPHEN * len(hyphen[0]), text)
+        self._unwrapped = _WRAP.sub(lambda wrap: " " * len(wrap[0]), joined)
+        self.spans = list(_sentences(self._unwrapped))
+        self.places: dict[str, list[int]] = {}
+        """The sentences in which each key occurs."""
+        for index in range(len(self.spans)):
+            for key in self.keys(index):
+                self.places.setdefault(key, []).append(index)
+
+    def terms(self, index: int) -> list[Term]:
+        """Return a sentence's terms. They are not kept: a page's would take a hundred times its size."""
+        return terms_of(self._unwrapped[slice(*self.spans[index])])
+
+    def keys(self, *indexes: int) -> set[str]:
+        """Return the keys of some sentences."""
+        return {term.key for index in indexes for term in self.terms(index)}
 
     def weights(self, terms: Iterable[Term]) -> dict[str, float]:
         """Weigh terms by their rarity: one that is all over the page says little about where to look."""
-        count = len(self.sentences)
-        return {term.key: math.log(1 + (count + 1) / (self.frequency[term.key] + 1)) for term in terms}
+        count = len(self.spans) + 1
+        return {term.key: math.log(1 + count / (len(self.places.get(term.key, ())) + 1)) for term in terms}
 
     def best(self, weights: Weights, count: int) -> list[int]:
-        """Return the indexes of up to `count` matching sentences, best first; of equals, the shortest."""
-        ranks = (
-            (-weight, len(sentence.terms), index)
-            for index, sentence in enumerate(self.sentences)
-            if (weight := weight_of(sentence.keys, weights))
-        )
-        return [index for *_, index in heapq.nsmallest(count, ranks)]
+        """Return up to `count` matching sentences, best first; of equals, the shortest."""
+        sums: dict[int, float] = defaultdict(float)
+        for key, weight in weights.items():
+            for index in self.places.get(key, ()):
+                sums[index] += weight
+        return heapq.nsmallest(count, sums, lambda index: (-sums[index], len(self.slice(index)), index))
 
-    def cover(self, weights: Weights, count: int) -> list[int]:
+    def cover(self, weights: Weights, count: int, first: int | None = None) -> list[int]:
         """Like `best`, but each sentence is chosen for the terms that those before it lack."""
-        lacking = dict(weights)
-        chosen: list[int] = []
-        while len(chosen) < count and (best := self.best(lacking, 1)):
+        chosen = self.best(weights, 1) if first is None else [first]
+        while 0 < len(chosen) < count:
+            found = self.keys(chosen[-1])
+            weights = {key: weight for key, weight in weights.items() if key not in found}
+            if not (best := self.best(weights, 1)):
+                break
             chosen += best
-            lacking = {key: lacking[key] for key in lacking.keys() - self.sentences[best[0]].keys}
         return chosen
 
-    def slice(self, first: int, last: int) -> str:
-        """Return the text from one sentence to another, both included."""
-        return self.text[self.sentences[first].start : self.sentences[last].end]
+    def slice(self, first: int, last: int | None = None) -> str:
+        """Return one sentence, or the text from one to another, both included."""
+        return self.text[self.spans[first][0] : self.spans[first if last is None else last][1]]
+
+
+def _sentences(text: str) -> Iterator[Span]:
+    for line in re.finditer(r"[^\r\n]+", text):
+        for span in sentence_spans(text, *line.span()):
+            yield from (piece.span() for piece in _PIECE.finditer(text, *span))

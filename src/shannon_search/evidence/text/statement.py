@@ -4,7 +4,8 @@ import re
 
 import pyromark
 
-from shannon_search.evidence.text.ranking import sentences_of
+from shannon_search.evidence.text.ranking import Page
+from shannon_search.evidence.text.terms import terms_of
 
 _MARKER = re.compile(r" ?\[\d{1,3}\](?![(:])")
 _LABEL = re.compile(r"\*\*[^*]{1,60}(:\*\*|\*\*:)")
@@ -16,14 +17,15 @@ class Statement:
     def __init__(self, markdown: str) -> None:
         # In a label such as "**Key Facts:**", a capital letter does not make a name.
         label = _LABEL.match(markdown)
-        labelled = {key for part in sentences_of(label[0]) for key in part.keys} if label else set()
+        labelled = {term.key for term in terms_of(label[0])} if label else set()
         self.text = _plain(_MARKER.sub("", markdown))
+        parsed = Page(self.text)
         self.sentences = [
             [
                 term._replace(certain=False) if term.kind == "name" and term.key in labelled else term
-                for term in sentence.terms
+                for term in parsed.terms(index)
             ]
-            for sentence in sentences_of(self.text)
+            for index in range(len(parsed.spans))
         ]
         self.terms = [term for sentence in self.sentences for term in sentence]
 

@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple
 import regex
 import Stemmer
 
-from shannon_search.evidence.text.numerals import NUMERAL, canonical
+from shannon_search.evidence.text.numerals import NUMBER_WORDS, NUMERAL, canonical
 
 Kind = Literal["word", "name", "number", "year", "month", "weekday"]
 
@@ -19,8 +19,14 @@ class Term(NamedTuple):
     key: str
     """What equal terms share, whatever their case, accents, inflection or number format."""
     kind: Kind
+    text: str
+    """As it is written."""
+    link: str = ""
+    """What ties it to the terms before: a preposition, "be", ",", or "about", "over" or "under"."""
     negated: bool = False
     """Whether it is one of the first terms after a word such as "not"."""
+    hedge: str = ""
+    """The word shortly before it that makes it less than a fact, such as "may" or "plans"."""
     certain: bool = True
     """False for a name that may only be a sentence's first word, and for "one", "first" and "second"."""
 
@@ -30,23 +36,48 @@ class Term(NamedTuple):
         return self.kind != "word" and self.certain
 
 
+SOFT_HYPHEN = "\xad"
 UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}ー]"
 _LETTER = rf"[[\p{{L}}\p{{M}}]--{UNSPACED}]"
-_NEGATORS = r"not(?!\ only|\ just)|no(?!\.\ ?\d)|never|neither|nor|cannot|without|[a-z]{2,6}n['’]t"
+_NEGATORS = r"""
+    not(?!\ only|\ just)|no(?!\.\ ?\d)|never|neither|nor|cannot|without|[a-z]{2,6}n['’]t
+    |(?:fail(?:s|ed)?|refus(?:es|ed)|declined|unable|yet)(?=\ to)
+"""
+_HEDGES = r"""
+    (?-i:may|will)|might|could|would|should|can|possibl[ey]|perhaps|maybe|probably
+    |(?:un)?likely|potentially|(?:reported|supposed|purported|apparent)ly|alleg\w+|rumou?r\w*|suspect(?:s|ed)
+    |whether|propos(?:es?|ed|ing|al)|consider(?:s|ing)|accused|denie[sd]|(?:suggest|claim)(?:s|ed)?(?=\ that)
+    |(?:plan(?:s|ned|ning)?|(?:intend|aim|expect|want|seek|seem|appear|threaten|attempt|offer)(?:s|ed|ing)?
+      |(?:hop|promis|pledg|schedul|prepar|believ|agre)(?:es?|ed|ing)|tr(?:ies|ied|ying)|set
+      |due(?=\ to\ (?:be|open|close|start))
+      |going|thought|said|forecast|projected|predicted|talks|slated|poised
+    )(?=\ to\b)|plan(?:s|ning)(?=\ (?:an?|the|on)\b)
+"""
+_BOUNDS = r"""
+    (?P<about>about|around|roughly|approximately|approx\.|circa|some|nearly|almost|close\ to|an\ estimated
+      |[~≈]|etwa|rund|environ|cerca\ de)
+    |(?P<over>over|above|more\ than|at\ least)|(?P<under>under|below|(?:less|fewer)\ than|at\ most|up\ to)
+"""
 _PHRASES = r"(?:per\ cent|United\ (?:States|Kingdom|Nations)|European\ Union)\b"
 _TOKEN = regex.compile(
     rf"""
     (?P<footnote>\[\d{{1,3}}\])
+    | (?P<bound>(?i:{_BOUNDS}))(?=\ ?[$€£]?(?:\d|(?i:{NUMBER_WORDS})\b))
     | (?P<iso>\d{{4}}-(?:0[1-9]|1[0-2])-[0-3]\d(?!\d))
     | (?P<numeral>{NUMERAL})
     | (?P<unspaced>[{UNSPACED}--\d]+)
     | (?P<negator>(?i:{_NEGATORS})\b)
+    | (?P<hedge>(?i:{_HEDGES})\b)
     | (?P<pause>[,;:.!?()—|]|but\b)
     | (?P<word>{_PHRASES}|\p{{Lu}}(?:\.\p{{Lu}})+\b\.?|[%$€£]|{_LETTER}+)(?:['’](?:s|ll|re|ve|d|m)\b)?
     """,
     regex.VERBOSE | regex.VERSION1,
 )
+_POWER_OF_UNIT = regex.compile(r"\b([kcm]?m|ft|mi)([²³23])(?!\w)")
+_RAISED = regex.compile(r"(\b10)?(⁻?[⁰¹²³⁴-⁹]+)")
 _YEAR = regex.compile(r"(1\d|20)\d\d")
+_AMERICAN = {"our": "or", "tre": "ter", "is": "iz"}
+_BRITISH = regex.compile(r"(?<=...)our|(?<=..)tre(?=s?$)|(?<=....)is(?=e[sd]?$|ing$|ation)")
 _ACCENT = regex.compile(r"[\u0300-\u036f]")
 
 _FUNCTION_WORDS = """
@@ -55,15 +86,31 @@ _FUNCTION_WORDS = """
     who whom whose which what when where why how there here
     am is are was were be been being has have had having do does did will would can could may might must
     shall should of in on at to for from by with as into onto upon about through during within between among
-    via per and or but if so than then while whereas because although though since also too very
-    just yet instead however moreover furthermore additionally meanwhile therefore thus according
+    against via per and or but if so than then while whereas because although though since also too very
+    despite hence just yet instead however moreover furthermore additionally meanwhile therefore thus
+    according
 """
 _STOP = frozenset(_FUNCTION_WORDS.split())
 _MONTH_NAMES = "january february march april may june july august september october november december"
 _MONTHS = _MONTH_NAMES.split()
 _MONTH_OF = {spelling: month for month in _MONTHS for spelling in (month, month[:3])} | {"sept": "september"}
 _WEEKDAYS = frozenset({"monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"})
-_NEGATION_REACH = 2
+_IRREGULAR = """
+    beat:beaten begin:began:begun break:broke:broken bring:brought build:built buy:bought catch:caught
+    choose:chose:chosen draw:drew:drawn drive:drove:driven eat:ate:eaten fall:fell:fallen fight:fought
+    fly:flew:flown forbid:forbade:forbidden give:gave:given go:went:gone grow:grew:grown hold:held keep:kept
+    know:knew:known lead:led leave:left lose:lost make:made meet:met pay:paid rise:rose:risen run:ran say:said
+    see:saw:seen sell:sold send:sent shoot:shot shrink:shrank:shrunk sing:sang:sung sink:sank:sunk
+    speak:spoke:spoken spend:spent steal:stole:stolen strike:struck take:took:taken teach:taught tell:told
+    throw:threw:thrown uphold:upheld win:won write:wrote:written become:became come:came show:shown
+"""
+_BASE_FORMS = {form: verb.split(":")[0] for verb in _IRREGULAR.split() for form in verb.split(":")}
+_BE = frozenset({"is", "are", "was", "were", "be", "been", "being"})
+_PREPOSITIONS = frozenset(
+    {"of", "in", "on", "at", "to", "for", "from", "by", "with", "into", "than", "against", "and", "or"}
+)
+_REACH = 2
+"""How many terms a negation or a hedge governs."""
 _SPELLINGS = {
     "%": "percent",
     "per cent": "percent",
@@ -87,52 +134,78 @@ _SPELLINGS = {
 def terms_of(sentence: str) -> list[Term]:
     """Return the terms of one sentence, in order, without English function words."""
     terms: list[Term] = []
-    negated, first = 0, True
-    for token in _TOKEN.finditer(unicodedata.normalize("NFKC", sentence)):
+    link, hedge, negated, hedged, first = "", "", 0, 0, True
+    for token in _TOKEN.finditer(_normalized(sentence)):
         match token.lastgroup:
             case "pause":
-                negated, first = 0, first or token[0] in ":|—"
+                link, negated, hedged, first = ",", 0, 0, first or token[0] in ":|—"
             case "negator":
-                negated, first = _NEGATION_REACH, False
+                negated, first = _REACH, False
+            case "hedge":
+                hedge, hedged, first = token[0].casefold(), _REACH, False
+            case "bound":
+                link, first = next(name for name in ("about", "over", "under") if token[name]), False
             case "word" | "unspaced" | "iso" | "numeral":
                 for term in _token_terms(token, first=first):
-                    terms.append(term._replace(negated=True) if negated else term)
-                    negated = max(0, negated - 1)
-                first = False
+                    if link or negated or hedged:
+                        term = term._replace(link=link, negated=negated > 0, hedge=hedge if hedged else "")
+                    terms.append(term)
+                    if token[0] not in "$€£":  # "about $5" qualifies the number
+                        link, negated, hedged = "", max(0, negated - 1), max(0, hedged - 1)
+                word = token[0].casefold()
+                link, first = "be" if word in _BE else word if word in _PREPOSITIONS else link, False
     return terms
+
+
+def _normalized(sentence: str) -> str:
+    """Apply NFKC, but not to raised digits, which it would join to the number or word before them."""
+    sentence = _POWER_OF_UNIT.sub(
+        lambda unit: f"{'square' if unit[2] in '²2' else 'cubic'} {unit[1]}", sentence
+    )
+    if sentence.isascii():
+        return sentence
+    # After 10 they are an exponent, and elsewhere most likely a footnote.
+    sentence = _RAISED.sub(lambda raised: f"10 {raised[2]}" if raised[1] else "", sentence)
+    return unicodedata.normalize("NFKC", sentence.replace(SOFT_HYPHEN, ""))
 
 
 def _token_terms(token: regex.Match[str], *, first: bool) -> Iterator[Term]:
     if word := token["word"]:
-        if term := _word_term(word, first):
+        if term := word_term(word, first):
             yield term
     elif run := token["unspaced"]:
-        yield from (Term(run[index : index + 2], "word") for index in range(max(1, len(run) - 1)))
-    elif token["iso"]:
-        year, month, day = map(int, token["iso"].split("-"))
-        yield from (Term(str(day), "number"), Term(_MONTHS[month - 1], "month"), Term(str(year), "year"))
+        pairs = (run[index : index + 2] for index in range(max(1, len(run) - 1)))
+        yield from (Term(pair, "word", pair) for pair in pairs)
+    elif date := token["iso"]:
+        year, month, day = map(int, date.split("-"))
+        yield Term(str(day), "number", date)
+        yield Term(_MONTHS[month - 1], "month", date)
+        yield Term(str(year), "year", date)
     else:
         key = canonical(token)
         is_year = _YEAR.fullmatch(key) and token["digits"] and not token["power"]
         counts = token[0].casefold() not in ("one", "first", "second")
-        yield Term(key, "year" if is_year else "number", certain=counts)
+        yield Term(key, "year" if is_year else "number", token[0], certain=counts)
 
 
 @lru_cache(maxsize=20_000)
-def _word_term(word: str, first: bool) -> Term | None:
-    key = word.casefold().replace(".", "")
-    if not key.isascii():
-        key = _ACCENT.sub("", unicodedata.normalize("NFD", key))
+def word_term(word: str, first: bool = False) -> Term | None:
+    """Return a word's term, or None for a function word. `first` says that it opens a sentence."""
+    key = folded(word)
     capital = word[0].isupper()
     if key in _MONTH_OF and (capital or len(key) > 5):
-        return Term(_MONTH_OF[key], "month")
+        return Term(_MONTH_OF[key], "month", word)
     if key in _WEEKDAYS:
-        return Term(key, "weekday")
+        return Term(key, "weekday", word)
     if key in _STOP and not (word.isupper() and (len(word) > 1 or not first)):  # "WHO", "vitamin A"
         return None
-    key = _SPELLINGS.get(key, key).replace("metre", "meter").replace("centre", "center")
+    key = _BRITISH.sub(lambda ending: _AMERICAN[ending[0]], _BASE_FORMS.get(key, key))
     # A stemmer must not be shared between threads, and costs next to nothing without its cache.
     stem: str = Stemmer.Stemmer("english", 0).stemWord(key)
-    if len(stem) > 5 and stem.endswith("an"):  # "Libyan" names Libya
-        stem = stem[:-1]
-    return Term(stem, "name" if capital else "word", certain=not (capital and first))
+    return Term(stem, "name" if capital else "word", word, certain=not (capital and first))
+
+
+def folded(word: str) -> str:
+    """Return a word without its case, dots and accents, and an abbreviation as what it stands for."""
+    key = _ACCENT.sub("", unicodedata.normalize("NFD", word.casefold().replace(".", "")))
+    return _SPELLINGS.get(key, key)

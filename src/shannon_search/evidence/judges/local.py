@@ -1,0 +1,111 @@
+"""The built-in judge: a conflict rules a claim out, and a fitted score decides the rest."""
+
+import math
+import re
+from collections.abc import Iterable, Sequence
+from functools import cache
+from typing import Protocol
+
+from shannon_search.evidence.judges.check import Check, not_found, unchecked
+from shannon_search.evidence.judges.comparison import Comparison
+from shannon_search.evidence.judges.fields import check_field, written
+from shannon_search.evidence.judges.weights import BY_WORDS, WITH_MODEL
+from shannon_search.evidence.passages import passages_for
+from shannon_search.evidence.text.ranking import Page
+from shannon_search.evidence.text.statement import Statement
+from shannon_search.extraction.facts import Fact
+
+SURE = 3.0
+"""The log-odds of entailment, 95%, from which a model needs no shared words and sets a doubt aside."""
+_PREMISE_CHARACTERS = 1100
+_PROSE = 5
+"""A value of more terms than this is judged as a claim of its own."""
+
+
+class Model(Protocol):
+    """A judge of meaning."""
+
+    def log_odds(self, pairs: Sequence[tuple[str, str]]) -> list[float]:
+        """Return the log-odds that each premise entails its claim."""
+
+
+class LocalJudge:
+    """Judges by words, and also by a model if it has one."""
+
+    def __init__(self, model: Model | None) -> None:
+        self._model = model
+
+    def check(self, claim: str, page_text: str) -> Check:
+        """Judge one claim."""
+        return self.check_many([(claim, page_text)])[0]
+
+    def check_many(self, pairs: Iterable[tuple[str, str]]) -> list[Check]:
+        """Judge many claims. Each page is prepared once, and the model reads in batches."""
+        page_of = cache(Page)
+        return self._decide([Comparison(Statement(claim), page_of(text)) for claim, text in pairs])
+
+    def check_facts(self, pairs: Iterable[tuple[Fact, str]]) -> list[Check]:
+        """Judge extracted values, each against its page's text."""
+        page_of = cache(Page)
+        return [self._check_fact(fact, page_of(text)) for fact, text in pairs]
+
+    def _decide(self, comparisons: list[Comparison]) -> list[Check]:
+        checks = {each: check for each in comparisons if (check := settled(each))}
+        rest = [each for each in comparisons if each not in checks]
+        odds = (
+            self._model.log_odds([question_of(each) for each in rest]) if self._model else [None] * len(rest)
+        )
+        checks |= {each: self._weigh(each, entailment) for each, entailment in zip(rest, odds, strict=True)}
+        return [checks[each] for each in comparisons]
+
+    def _weigh(self, comparison: Comparison, entailment: float | None) -> Check:
+        is_sure = entailment is not None and entailment >= SURE
+        if comparison.doubt and not is_sure:
+            return not_found(comparison.doubt)
+        features = comparison.features() | {"entailment": entailment or 0.0}
+        weights = BY_WORDS if entailment is None else WITH_MODEL
+        score = 1 / (1 + math.exp(-sum(weight * features[name] for name, weight in weights.items())))
+        if score >= 0.5 and comparison.evidence:
+            return Check("supported", comparison.quote(), score)
+        if is_sure and (quote := self._entailing_sentence(comparison.claim, comparison.page)):
+            return Check("supported", quote, 0.5)
+        return Check("not_found", None, score, comparison.lack())
+
+    def _entailing_sentence(self, claim: Statement, page: Page) -> str | None:
+        """Let the model find the quote, where shared words cannot."""
+        if self._model is None:
+            return None
+        passages = Page(passages_for([claim], page, _PREMISE_CHARACTERS))
+        sentences = [passages.slice(index) for index in range(len(passages.spans))]
+        odds = self._model.log_odds([(sentence, claim.text) for sentence in sentences])
+        best, sentence = max(zip(odds, sentences, strict=True), default=(0.0, ""))
+        return sentence if best >= SURE and sentence in page.text else None
+
+    def _check_fact(self, fact: Fact, page: Page) -> Check:
+        if isinstance(fact.value, bool):
+            if self._model is None:
+                return unchecked("a yes or no cannot be looked for without a model")
+            statement = re.sub(r"(?i)^(whether|true if) ", "", fact.description or f"It {fact.name}")
+            claim = Statement(statement if fact.value else f"It is not true that {statement}")
+            quote = self._entailing_sentence(claim, page)
+            return Check("supported", quote, 0.5) if quote else not_found("the page does not say so")
+        value = Statement("" if fact.value is None else written(fact.value))
+        if not value.terms:
+            return unchecked("the value has no words to look for")
+        check = check_field(fact, page)
+        is_prose = len(value.terms) > _PROSE and check.verdict != "supported"
+        return self._decide([Comparison(value, page)])[0] if is_prose else check
+
+
+def settled(comparison: Comparison) -> Check | None:
+    """Return the verdict if it needs no score: for a copy, a conflict, or nothing to compare."""
+    if copy := comparison.copy():
+        return Check("supported", copy, 1.0)
+    if not comparison.claim.terms or not comparison.page.spans:
+        return not_found("there are no words to compare")
+    return not_found(comparison.conflict) if comparison.conflict else None
+
+
+def question_of(comparison: Comparison) -> tuple[str, str]:
+    """Return the premise and the claim that a model is asked about."""
+    return passages_for([comparison.claim], comparison.page, _PREMISE_CHARACTERS), comparison.claim.text
