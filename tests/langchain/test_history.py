@@ -141,7 +141,6 @@ def weather(city: str) -> str:
     ],
     ids=["extras", "Anthropic's shape", "OpenAI's shape"],
 )
-@pytest.mark.xfail(reason="bind_tools does not use wire_tool yet")
 def test_cache_control_is_kept_on_tools(emulator, api, marked):
     ChatShannon(api=api).bind_tools([marked]).invoke("Hi")
     assert emulator.requests[0].body["tools"][0]["cache_control"] == CACHE["cache_control"]
