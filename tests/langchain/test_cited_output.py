@@ -157,6 +157,16 @@ def test_the_other_forms_of_a_schema_give_validated_json(emulator, form):
         chain.invoke(QUESTION)
 
 
+@pytest.mark.filterwarnings("error")
+def test_a_json_schema_may_be_a_list_and_describe_a_field_by_reference(emulator):
+    pair = {"prefixItems": [{"type": "string"}, {"properties": {"built": {"$ref": "#/$defs/year"}}}]}
+    schema = {"type": "array", "items": pair, "$defs": {"year": {"description": "A year"}}}
+    emulator.script(recorded([["Aurora", {"built": 1998}]], {"0.1": [1]}))
+    result = ChatShannon(web_search=True).with_cited_output(schema).invoke(QUESTION)
+    assert [citation.claim for citation in result.citations] == ["built (A year): 1998"]
+    assert type(result).model_validate_json(result.model_dump_json()) == result
+
+
 @pytest.mark.parametrize(
     ("schema", "cause"),
     [
@@ -164,6 +174,7 @@ def test_the_other_forms_of_a_schema_give_validated_json(emulator, form):
         ({"properties": {"a": {"$ref": "#/$defs/gone"}}}, "gone"),
         ({"properties": {"a": {"$ref": "other.json"}}}, r"other\.json"),
         ({"name": "firm"}, "parameters"),
+        ({"founded": "int"}, "not a JSON Schema"),
     ],
 )
 def test_a_broken_json_schema_is_refused_at_once(emulator, schema, cause):

@@ -10,7 +10,7 @@ from typing import Any
 from shannon_search.answer import Source, well_formed
 from shannon_search.citations.reading import read
 from shannon_search.extraction.origins import Origin
-from shannon_search.extraction.paths import Path, steps_of
+from shannon_search.extraction.paths import Path, leaves, steps_of
 from shannon_search.wire.tool_arguments import MAX_DEPTH
 
 _INDEX = re.compile(r"\[(\d+)\]")
@@ -34,11 +34,11 @@ class Notes:
         self._choices = choices
         self._numbers: dict[tuple[str, ...], list[int]] = defaultdict(list)
         notes = arguments.get("citations")
+        keys = {step for path, _ in leaves(arguments["data"]) for step in path}
         for note in notes if isinstance(notes, list) else ():
             match note:
                 case {"field": str(field), "sources": numbers}:
-                    for steps in _readings(field, arguments["data"]):
-                        self._numbers[steps] += _numbers_in(numbers)
+                    self._numbers[_path_of(field, arguments["data"], keys)] += _numbers_in(numbers)
         self.data = self._without_markers(arguments["data"], ())
         """The data as written, but for its markers."""
 
@@ -48,9 +48,12 @@ class Notes:
             return []
         numbers = [*self._numbers.get((), ())]
         holder, spellings = self.data, {tuple[str, ...]()}
-        for step, name in zip(origin.written_at, (*origin.path, *origin.written_at), strict=False):
-            # A Python name counts unless the reply uses that word for another field.
-            words = {str(step), str(name)} if isinstance(step, str) and name not in holder else {str(step)}
+        for step, *names in zip(origin.written_at, origin.path, origin.asked_at, strict=False):
+            # A field's other name counts unless the reply uses that word for another field.
+            words = {
+                str(step),
+                *(str(name) for name in names if isinstance(step, str) and name not in holder),
+            }
             spellings = {(*steps, word) for steps in spellings for word in words} & self._beginnings
             numbers += (number for steps in sorted(spellings) for number in self._numbers.get(steps, ()))
             holder = holder[step]
@@ -90,12 +93,16 @@ def _without(text: str, markers: list[tuple[int, int]]) -> str:
     ).strip()
 
 
-def _readings(field: str, data: Any) -> set[tuple[str, ...]]:
-    """Return the paths that a note may spell. Models also write `people[0].name` and `data.founded`."""
-    readings = {steps_of(field), steps_of(_INDEX.sub(r".\1", field).removeprefix("."))}
-    if not isinstance(data, dict) or ("data" not in data and field != "data"):
-        return {steps[1:] if steps[0] == "data" else steps for steps in readings}
-    return readings
+def _path_of(field: str, data: Any, keys: Collection[str | int]) -> tuple[str, ...]:
+    """Return the path that a note spells. Models also write `people[0].name` and `data.founded`."""
+    steps = tuple(
+        part
+        for step in steps_of(field)
+        for part in ([step] if step in keys or not step else filter(None, _INDEX.split(step)))
+    )
+    if not isinstance(data, dict):
+        return steps[1:] if steps[0] == "data" or not field else steps
+    return steps[1:] if steps[0] == "data" and steps[1:] and "data" not in data else steps
 
 
 def _numbers_in(given: object) -> list[int]:

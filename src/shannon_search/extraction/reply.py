@@ -5,7 +5,7 @@ from typing import Any
 from shannon_search.answer import Answer
 from shannon_search.extraction.facts import Fact
 from shannon_search.extraction.notes import Notes
-from shannon_search.extraction.origins import origins
+from shannon_search.extraction.origins import Origin, origins
 from shannon_search.extraction.paths import dotted
 from shannon_search.extraction.request import FUNCTION
 from shannon_search.extraction.result import Extraction, ExtractionError, FieldCitation
@@ -35,10 +35,11 @@ def extraction_from(answer: Answer, schema: Schema) -> Extraction[Any]:
     sources = {source.number: source for source in answer.sources}
     citations: list[FieldCitation] = []
     uncited = []
-    for origin in origins(data, notes.data):
+    for origin in origins(Origin(data), notes.data):
         field = dotted(origin.path)
         if cited := [sources[number] for number in notes.numbers_for(origin) if number in sources]:
-            fact = Fact(origin.path, schema.description_at(origin.written_at or ()), origin.value)
+            description = origin.description or schema.description_at(origin.asked_at)
+            fact = Fact(origin.path, description, origin.value)
             citations += (
                 FieldCitation(
                     field=field,

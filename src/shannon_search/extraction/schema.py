@@ -41,11 +41,17 @@ class Schema(NamedTuple):
         for step in path:
             forms = [form for node in nodes for form in self._forms(node, frozenset())]
             if nodes := [form["properties"][step] for form in forms if step in form.get("properties", ())]:
-                descriptions = {node.get("description") for node in nodes if isinstance(node, dict)}
+                descriptions = set(map(self._description_of, nodes))
             else:
-                nodes = [form.get("items") or form.get("additionalProperties") for form in forms]
+                nodes = [_part_of(form, step) for form in forms]
         # The members of a union may each describe the field in their own way.
         return descriptions.pop() if len(descriptions) == 1 else None
+
+    def _description_of(self, field: object) -> str | None:
+        """A field without a description may have one on its type, unless that is a class's docstring."""
+        forms = self._forms(field, frozenset())
+        said = (form for form in forms if form is field or not form.keys() & {"properties", "enum"})
+        return next((form["description"] for form in said if form.get("description")), None)
 
     def _forms(self, node: object, followed: frozenset[str]) -> Iterator[Json]:
         if isinstance(node, dict):
@@ -89,10 +95,12 @@ def _from_json_schema(given: Json) -> Schema:
         checker.check_schema(given)
     except SchemaError as error:
         raise ValueError(f"The JSON Schema is not valid at {error.json_path}: {error.message}") from None
+    if not given.keys() & checker.VALIDATORS.keys():
+        raise ValueError(f"{given!r:.80} is not a JSON Schema: it has neither `type` nor `properties`.")
     for path, reference in leaves(given):
         if path[-1] == "$ref" and _target(given, str(reference)) is None:
             raise ValueError(f"The JSON Schema refers to {reference!r}, which is not a path inside it.")
-    return Schema(dict, given, partial(_by_jsonschema, checker(given, format_checker=checker.FORMAT_CHECKER)))
+    return Schema(Any, given, partial(_by_jsonschema, checker(given, format_checker=checker.FORMAT_CHECKER)))
 
 
 def _by_jsonschema(checker: Any, data: Any) -> Any:
@@ -105,6 +113,13 @@ def _by_jsonschema(checker: Any, data: Any) -> Any:
 
 def _fault(path: Path, message: str) -> str:
     return f"{dotted(path) or 'data'}: {message:.200}"
+
+
+def _part_of(form: Json, step: str | int) -> object:
+    """Return the schema of a list's item, or of the value of a free key."""
+    if isinstance(step, str):
+        return form.get("additionalProperties")
+    return (form.get("prefixItems", [])[step:] or [form.get("items")])[0]
 
 
 def _target(root: Json, reference: str) -> object:

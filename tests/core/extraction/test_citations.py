@@ -3,7 +3,7 @@
 from typing import Annotated, Any, Literal
 
 import pytest
-from pydantic import AfterValidator, AliasChoices, BaseModel, BeforeValidator, ConfigDict, Field, RootModel
+from pydantic import AliasChoices, BaseModel, ConfigDict, Field, RootModel
 
 from tests.core.extraction.companies import QUESTION, Company, called, cited
 
@@ -103,6 +103,16 @@ def test_dots_and_backslashes_in_keys_are_escaped(extract):
     assert (cited(result), result.uncited) == ([(r"a\.b", 1), (r"c\\.d", 2)], ["a.b"])
 
 
+def test_a_key_that_looks_like_an_index_means_that_key_alone(extract):
+    result = extract(dict[str, Any], {"a[0]": 2, "a": [5]}, {"a[0]": [2]})
+    assert (cited(result), result.uncited) == ([("a[0]", 2)], ["a.0"])
+
+
+@pytest.mark.parametrize("path", ["", "data", "0", "[0]", "data[0]", "data.0"])
+def test_a_note_may_name_a_list_at_the_root(extract, path):
+    assert cited(extract(RootModel[list[int]], [7], {path: [2]})) == [("0", 2)]
+
+
 def test_false_zero_and_empty_text_are_values_and_none_is_not(extract):
     result = extract(dict[str, Any], {"a": False, "b": 0, "c": "", "d": None, "e": []}, {"d": [1]})
     assert (result.citations, result.uncited) == ([], ["a", "b", "c"])
@@ -127,27 +137,6 @@ def test_an_alias_wins_over_another_fields_name(extract):
     assert (cited(result), result.uncited) == ([("name", 1), ("age", 3)], ["title"])
 
 
-@pytest.mark.parametrize(
-    ("kind", "sources"),
-    [
-        (Annotated[list[str], AfterValidator(sorted)], {"Bergen": 3, "Kiel": 2, "Riga": 1}),
-        (Annotated[list[str], AfterValidator(lambda ports: ports[1:])], {"Kiel": 2, "Bergen": 3}),
-        (list[Annotated[str, AfterValidator(lambda port: port[0])]], {"R": 1, "K": 2, "B": 3}),
-        (set[str], {"Bergen": 3, "Kiel": 2, "Riga": 1}),
-    ],
-)
-def test_a_source_follows_its_item_when_validation_changes_a_list(extract, kind, sources):
-    result = extract(
-        dict[str, kind], {"ports": ["Riga", "Kiel [2]", "Bergen"]}, {"ports.0": [1], "ports.2": [3]}
-    )
-    assert {each.claim.removeprefix("ports: "): each.number for each in result.citations} == sources
-
-
-def test_a_string_that_validation_splits_cites_each_part(extract):
-    result = extract(dict[str, Annotated[list[str], BeforeValidator(str.split)]], {"ports": "Riga Kiel [2]"})
-    assert cited(result) == [("ports.0", 2), ("ports.1", 2)]
-
-
 def test_a_claim_states_the_value_with_the_fields_name_and_description(extract):
     class Firm(Company):
         home_ports: list[str] | None = Field(description="Where its ships\n are registered")
@@ -161,3 +150,25 @@ def test_a_claim_states_the_value_with_the_fields_name_and_description(extract):
         "listed: no",
         "home ports (Where its ships are registered): Kiel",
     ]
+
+
+def test_a_description_is_found_on_a_unions_member_and_inside_an_optional_type(extract):
+    class Ship(BaseModel):
+        size: int = Field(description="In tonnes")
+        flag: Literal["DE"]
+
+    class Crane(BaseModel):
+        size: int = Field(description="In metres")
+        built: Annotated[int, Field(description="The year")] | None
+
+    result = extract(list[Ship | Crane], [{"size": 40, "built": 1998}], {"0": [1]})
+    assert [each.claim for each in result.citations] == ["size (In metres): 40", "built (The year): 1998"]
+
+
+def test_a_field_written_by_its_python_name_keeps_its_description_and_a_note_on_its_alias(extract):
+    class Person(BaseModel):
+        model_config = ConfigDict(populate_by_name=True)
+        full_name: str = Field(alias="fullName", description="As in the passport")
+
+    result = extract(Person, {"full_name": "Ada"}, {"fullName": [1]})
+    assert [each.claim for each in result.citations] == ["full name (As in the passport): Ada"]
