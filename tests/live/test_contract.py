@@ -1,7 +1,8 @@
 """Checks the vendor's documented facts against the service in SHANNON_API_BASE, or else the real one.
 
-Run with `make live`. It spends four searches, and prints which reading of each open question holds.
-It reads the replies without this package's parser, and then gives the same bytes to the parser.
+Run with `make live`. It spends six searches, and prints which reading of each open question holds.
+It reads the replies without this package's parser, and then gives the same bytes to the parser. The
+assumption behind cited data is checked through `extract`, since it is about that very request.
 """
 
 import json
@@ -11,6 +12,7 @@ from functools import cache
 
 import openai
 import pytest
+from pydantic import BaseModel, Field
 
 from shannon_search import ShannonClient
 from shannon_search.testing import RawReply, ShannonEmulator
@@ -128,6 +130,20 @@ def test_a_messages_stream_has_its_sources_on_message_delta(report):
     event = [event for event in events_of("messages") if event["type"] == "message_delta"][-1]
     report("Sources on message_delta", "on the event" if "sources" in event else "inside its delta")
     assert_sources(event.get("sources") or event["delta"].get("sources"))
+
+
+class Bridge(BaseModel):
+    opened: int = Field(description="The year of opening")
+
+
+@pytest.mark.parametrize("api", PATHS)
+def test_a_request_with_a_forced_function_searches_and_its_values_are_cited(api, report):
+    with ShannonClient(api=api, on_no_sources="ignore") as client:
+        result = client.extract("When did the Lisbon bridge open?", Bridge)
+    report(f"A forced function on {PATHS[api]} searches", bool(result.sources))
+    report("Values without a source", result.uncited)
+    assert result.sources, "No sources: a forced function stops the search, or the day's allowance is spent."
+    assert result.citations, "The model was given sources, and named none for the value."
 
 
 @pytest.mark.parametrize(
