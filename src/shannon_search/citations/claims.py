@@ -119,7 +119,7 @@ def _sentences(marked: str, lines: Sequence[Span]) -> list[Span]:
         for stop in _stops(line):
             if stop > done:
                 if not line[stop + 1 : stop + 2].isalpha() or line[stop] != " ":
-                    stop = _after_trailer(line, stop)
+                    stop = _after_trailer(line, done, stop)
                 if sentence := line[done:stop].lstrip(" \t\r\n>\u3000\u00a0"):
                     sentences.append((start + stop - len(sentence), start + stop))
                 done = stop
@@ -135,8 +135,10 @@ def _stops(line: str) -> list[int]:
     return [*stops, len(line)]
 
 
-def _after_trailer(line: str, stop: int) -> int:
+def _after_trailer(line: str, start: int, stop: int) -> int:
     """Take in the quotes and markers after a full stop, but not the marker of ". [2] says that"."""
+    if line.startswith("**", stop) and line.count("**", start, stop) % 2:
+        stop += 2  # in Chinese, the next sentence follows the end of bold without a space
     trailer = _TRAILER.match(line, stop)
     end = trailer.end() if trailer else stop
     opens_the_next = (
@@ -171,7 +173,7 @@ def _unwrapped(marked: str, lines: Sequence[Span]) -> list[Span]:
         line = marked[start:end]
         if bullet := _BULLET.match(line):
             joined.append((start + bullet.end(), end))
-        elif before and _runs_on(before, line):
+        elif before and (marked[joined[-1][1]] == OPAQUE or _runs_on(before, line)):
             joined[-1] = (joined[-1][0], end)
         else:
             joined.append((start, end))

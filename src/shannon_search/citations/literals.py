@@ -17,6 +17,9 @@ _IN_DOLLARS = re.compile(
     r"\$(?<![0-9A-Za-z\\]\$)(?:\$([^$]{1,2000}+)\$\$|((?:[^$\n\\]|\\.){1,400}+)\$(?![0-9A-Za-z]))"
 )
 _IN_BACKSLASHES = re.compile(r"\\(?:\(((?:[^\\]|\\[^()]){1,2000}+)\\\)|\[((?:[^\\]|\\[^\[\]]){1,2000}+)\\\])")
+_ENVIRONMENT = re.compile(
+    r"\\(begin|end)\{((?:equation|align|gather|multline|eqnarray|math|cases|array|\w?matrix)\w*\*?)\}"
+)
 _TEX = re.compile(r"\\[A-Za-z]|=|[\w)\]}][_^][\w{(\\-]|\{")
 _INDEXED_LETTER = re.compile(r"[a-z]\[")
 _WORD = re.compile(r"[^\W\d_]{2,}+(?![\[(])|[^\W\0-\u03ff]")
@@ -34,6 +37,7 @@ def literal_spans(text: str, layout: Layout) -> list[Span]:
         spans += _dollar_formulas(rest)
     if "\\" in rest:
         spans += _backslash_formulas(rest)
+        spans += _environments(rest)
     return sorted(spans)
 
 
@@ -77,3 +81,13 @@ def _backslash_formulas(text: str) -> Iterator[Span]:
         is_escaped_marker = MARKER.fullmatch(found[0], 1)
         if not is_escaped_marker and ("\n\n" not in found[0] or _TEX.search(found[0])):
             yield found.span()
+
+
+def _environments(text: str) -> Iterator[Span]:
+    """Yield formulas such as an `equation` or an `align`, which need no other signs around them."""
+    opened: dict[str, int] = {}
+    for found in _ENVIRONMENT.finditer(text):
+        if found[1] == "begin":
+            opened[found[2]] = found.start()
+        elif found[2] in opened:
+            yield opened.pop(found[2]), found.end()

@@ -20,6 +20,7 @@ _MAX_HEADING = 40
 _HEADING = re.compile(
     r"(?i)[\W\d_]*+(?:(?:[一二三四五六七八九十]+、|key|main|cited|web|list of|список|主要) ?)?"
     rf"(?:{SOURCE_WORDS}|bibliogra\w+|works cited|footnotes|literatur(?:verzeichnis)?|quellen\w+"
+    r"|tài liệu tham khảo|daftar pustaka|referensi|referenties|referenzen|riferimenti|lähteet"
     r"|литератур[аы]|источников|[参參]考\w{0,4}|\w{2}[来來]源|引用\w{2}|참고 ?\w{2})"
     r"(?: (?:used|cited|consulted|list|(?:and|&) [\w ]{1,20}))?[\W_]*"
 )
@@ -33,6 +34,11 @@ _SENTENCE_END = re.compile(r"[.!?。！？؟।][\W_]*$")
 _AFTER_A_TITLE = re.compile(r" [-–—|] | \(|\. ")
 _SETS_OFF = re.compile(r" [-–—|] |\. |。|[:：(（,，]\W*$")
 _YEAR_OF_A_WORK = re.compile(r"[^\W\d]\.? \((?:\d{4}[a-z]?|n\.d\.)\)\. ")
+_AN_AUTHOR = re.compile(
+    r"[^\W\d]++(?:, [A-ZА-Я]\.| et al\.)(?! ?[a-zа-я(])|(?:[A-ZА-Я]\. ?){1,3}[^\W\d]++[,.] (?![a-zа-я])"
+)
+_A_YEAR = re.compile(r"[,.] \d{4}[.,;:]|[,.] \d{4}$")
+_KIND_OF_WORK = re.compile(r"\[(?:[JMCDNRSP]|EB|DB)(?:/OL)?\][.．/]")  # as Chinese references give it
 _WORDS = re.compile(r"[^\W_]+")
 
 
@@ -74,7 +80,8 @@ def find_references(
     starts = {marker.start for marker in markers}
     for block in blocks:
         for start, end in block.lines:
-            if _label_start(text, start, end) in starts or _announces(text, start, end):
+            is_listed_address = block.container and text.find("://", start, end) >= 0
+            if is_listed_address or _label_start(text, start, end) in starts or _announces(text, start, end):
                 return list(_Finder(text, markers, sources).lists_in(blocks))
     return []
 
@@ -168,9 +175,9 @@ class _Finder:
             return bool(_words(line.rest))
         # Without a label, only an address or a source's very title tells it from "Sources: 1. Coal [2]".
         is_item = line.block.container or _LINK.match(line.rest)
-        return bool(
-            is_announced and is_item and (_URL.search(line.rest) or _words(line.rest) in self.by_title)
-        )
+        if is_announced and is_item:
+            return bool(_URL.search(line.rest)) or _words(line.rest) in self.by_title
+        return not line.markers and self._only_names_its_source(line)
 
     def _is_heading(self, line: _Line) -> bool:
         written = self.text[line.start : line.end]
@@ -191,7 +198,7 @@ class _Finder:
         if self.text.startswith("[^", line.label.start) and self.text.startswith(":", line.label.end):
             return True
         if not (link := _LINK.search(line.rest)):
-            return self._has_title(line) or bool(_YEAR_OF_A_WORK.search(line.rest))
+            return self._has_title(line) or _is_in_academic_style(line.rest)
         # In a sentence, words lead up to the address or go on after it.
         before, after = line.rest[: link.start()], line.rest[link.end() :].lstrip(" >)")
         leads_up = before and not _SETS_OFF.search(before) and (before[:2].islower() or before[-2:].islower())
@@ -199,13 +206,29 @@ class _Finder:
         return not (line.is_sentence and (leads_up or goes_on))
 
     def _has_title(self, line: _Line) -> bool:
-        titles = {self.titles.get(number) for number in line.label.numbers} if line.label else set()
-        return any(_words(part) in titles - {""} for part in (line.rest, _AFTER_A_TITLE.split(line.rest)[0]))
+        """Whether the line gives the title of the source that it is labelled with, or its bare address."""
+        numbers = [number for number in line.label.numbers if number in self.titles] if line.label else []
+        titles = {self.titles[number] for number in numbers} - {""}
+        pages = {self.pages[number] for number in numbers}
+        pages |= {_page(page.partition("/")[0]) for page in pages}
+        parts = _AFTER_A_TITLE.split(line.rest)
+        return any(
+            _words(part) in titles or _page(part) in pages
+            for part in (line.rest, *(parts[:1] if line.is_sentence else parts))
+        )
+
+    def _only_names_its_source(self, line: _Line) -> bool:
+        """Whether the line is item `n` of a list, and holds only the address and the title of source `n`."""
+        label, address = _item_number(line), _URL.search(line.rest)
+        if not (label and address and self.markers and self.markers[0].start < line.start):
+            return False
+        number, words = label.numbers[0], _words(_URL.sub("", line.rest))
+        return self.pages.get(number) == _page(address[0]) and words in ("", self.titles[number])
 
     def _entry(self, line: _Line, is_announced: bool) -> Entry:
-        labels, item = list(line.markers), line.block.container
-        if not labels and item and item.sign[0].isdigit() and line.start == line.block.start:
-            labels = [Marker(item.start, item.start + len(item.sign), (int(item.sign[:-1]),))]
+        labels = list(line.markers)
+        if not labels and (label := _item_number(line)):
+            labels = [label]
         number = labels[0].numbers[0] if labels and labels[0].numbers else None
         source = None
         if pages := [_page(url) for url in _URL.findall(self.text, line.start, line.end)]:
@@ -218,6 +241,18 @@ class _Finder:
         elif number in self.titles and (is_announced or self._has_title(line)):
             source = number
         return Entry(line.start, line.end, labels, source)
+
+
+def _item_number(line: _Line) -> Marker | None:
+    item = line.block.container
+    if item and item.sign[0].isdigit() and line.start == line.block.start:
+        return Marker(item.start, item.start + len(item.sign), (int(item.sign[:-1]),))
+    return None
+
+
+def _is_in_academic_style(words: str) -> bool:
+    has_author_and_year = _AN_AUTHOR.match(words) and _A_YEAR.search(words)
+    return bool(has_author_and_year or _YEAR_OF_A_WORK.search(words) or _KIND_OF_WORK.search(words))
 
 
 def _opens_a_paragraph(line: _Line) -> bool:

@@ -16,6 +16,8 @@ LISTS = [
     "### Sources\n1. [A page](https://site1.example/)\n2. Title 2",
     "Sources:\n- Title 1 [1]\n- Another, https://site2.example/ [2]",
     "Sources: \n[Source 1] https://site1.example/?utm_source=x\n[Source 2] www.site2.example",
+    "[1] Wikipedia - Title 1\n[2] site2.example | Another",
+    "Zdroje informací:\n1. [Title 1](https://site1.example/)\n2. https://site2.example/",
     "| No. | Page |\n|---|---|\n| [1] | https://site1.example/ |\n| [2] | https://site2.example/ |",
 ]
 
@@ -67,8 +69,29 @@ def test_a_list_under_a_heading_that_we_do_not_know_is_no_claim_either(written):
 
 
 @pytest.mark.parametrize(
+    "entry",
+    [
+        "Smith, J. Bridges of Europe. Oxford, 2020.",
+        "Smith, J. (2020). Bridges of Europe.",
+        "J. R. Smith, “Bridges of Europe,” Spans, vol. 2, 2020.",
+        "Иванов, И. Мосты Европы. Москва, 2020.",
+        "张三. 欧洲的桥[M]. 北京: 科学出版社, 2020.",
+    ],
+)
+def test_an_entry_in_an_academic_style_needs_no_heading(written, entry):
+    assert [each.claim for each in written(f"Old [2].\n\n[1] {entry}").citations] == ["Old."]
+
+
+def test_a_numbered_list_that_says_something_about_its_pages_is_prose(written, after_ten):
+    items = "1. [Title 1](https://site1.example/) has the cheapest tickets\n2. https://site3.example/"
+    assert after_ten(written(f"Book early [2]:\n\n{items}")).text == f"Book early [12]:\n\n{items}"
+
+
+@pytest.mark.parametrize(
     "text",
     [
+        "[1] Smith, J. argues that it opened on May 6, 1966.\n[2] It is red (site2.example).",
+        "[1] Smith et al. found it in May, 1966.\n[2] J. Smith, who built it, left on May 6, 1966.",
         "[1] says it opened.\n[2] says it did not.",
         "Findings:\n- [1] The bridge opened in 1966.\n- [2] It is red.",
         "Findings:\n- [1] The bridge opened in 1966\n- [2] It is red",
