@@ -1,6 +1,10 @@
-"""What ten times the input costs, in client CPU and in peak memory."""
+"""What ten times the input costs, in client CPU and in peak memory.
+
+Usage: python -m benchmarks.growth [WORD ...], which runs the cases whose names hold every word.
+"""
 
 import gc
+import sys
 import time
 import tracemalloc
 from collections import deque
@@ -29,6 +33,21 @@ def no_full_stop(n):
 
 def absurd_ranges(n):
     return [" So [1-999999] it is [1-49]."] * 100 * n, canned.SOURCES
+
+
+def repeated(piece):
+    """One paragraph that opens something again and again, and never closes it as it should."""
+
+    def reply(n):
+        return ["So [1] ", piece * (20_000 * n // len(piece)), " it is [2]."], canned.SOURCES
+
+    reply.__name__ = f"full of {piece.strip()}"
+    return reply
+
+
+def references(n):
+    entries = [f"\n[{k}] https://site.example/page/{k} - Page number {k}" for k in range(1, 90 * n + 1)]
+    return [*sources(n)[0], "\n", *entries], 90 * n
 
 
 def sources(n):
@@ -74,12 +93,15 @@ def llamaindex_history(url, n):
     return lambda: llm.chat(messages)
 
 
+OPENERS = "$", "$a ", "\\(", "\\[", "[", "$5 \\(x [1] ["
 CASES = [
     *((reply, search) for reply in (text, one_paragraph, no_full_stop, absurd_ranges, sources)),
     (text, langchain_stream),
     (text, llamaindex_stream),
     (sources, retrieve),
     (sources, render_and_renumber),
+    (references, render_and_renumber),
+    *((repeated(piece), work) for piece in OPENERS for work in (search, render_and_renumber)),
     (short, langchain_history),
     (short, llamaindex_history),
 ]
@@ -100,15 +122,18 @@ def peak_bytes(run):
     return peak
 
 
-def main():
+def main(words):
     gc.freeze()
     for reply, work in CASES:
+        name = f"{work.__name__}, {reply.__name__}"
+        if not all(word in name for word in words):
+            continue
         with canned.serving(*reply(1)) as small_url, canned.serving(*reply(10)) as large_url:
             small, large = work(small_url, 1), work(large_url, 10)
             slower = median(seconds(large) / seconds(small) for _ in range(9))
             bigger = peak_bytes(large) / peak_bytes(small)
-        print(f"{work.__name__}, {reply.__name__}: time x{slower:.1f}, memory x{bigger:.1f}", flush=True)
+        print(f"{name}: time x{slower:.1f}, memory x{bigger:.1f}", flush=True)
 
 
 if __name__ == "__main__":
-    main()
+    main(sys.argv[1:])
