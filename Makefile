@@ -4,7 +4,7 @@ BIN := .venv/bin
 override Q := $(value Q)
 export Q
 
-.PHONY: demo test test-agents test-package test-nli live lint format bench
+.PHONY: demo test test-agents test-package test-nli test-browser live lint format docs bench
 
 demo: .venv/.demo  ## Cited answers through LangChain and LlamaIndex; Q="..." asks your own question
 	@$(BIN)/python examples/demo.py
@@ -21,11 +21,18 @@ test-package: .venv/.dev  ## Build, then install the wheel and the git URL into 
 test-nli: .venv-nli/.installed  ## The NLI checker; installs PyTorch and downloads a model
 	.venv-nli/bin/pytest -m nli tests/evidence
 
+test-browser: .venv/.dev  ## The web chat example in Chromium, which must be on PATH
+	$(BIN)/pytest -m browser tests/test_web_chat.py
+
 lint: .venv/.dev  ## Style, types and layers
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+docs: .venv/.docs  ## The manual and the API reference, in build/site; a broken link fails it
+	$(BIN)/python scripts/site_pages.py
+	$(BIN)/zensical build --clean --strict
 
 format: .venv/.dev
 	$(BIN)/ruff check --fix-only .
@@ -35,7 +42,7 @@ live: .venv/.dev  ## Check the API's contract with your own key; spends a few se
 	$(BIN)/pytest -m live tests/live
 
 bench: .venv/.bench  ## The figures of docs/benchmarks.md; takes about a quarter of an hour
-	for name in cpu searches imports growth soak pages; do $(BIN)/python -m benchmarks.$$name || exit; done
+	for name in cpu searches middleware store imports growth soak pages; do $(BIN)/python -m benchmarks.$$name || exit; done
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv
@@ -49,6 +56,10 @@ $(BIN)/python:
 .venv/.dev: pyproject.toml | $(BIN)/python
 	$(BIN)/python -m pip install --quiet --editable ".[all]" --group dev
 	@touch $@ .venv/.demo
+
+.venv/.docs: pyproject.toml | $(BIN)/python
+	$(BIN)/python -m pip install --quiet --group docs
+	@touch $@
 
 .venv/.bench: .venv/.dev
 	$(BIN)/python -m pip install --quiet --group bench

@@ -36,10 +36,12 @@ def described(name, value):
         return
     for base in filter(ours, value.__mro__):
         for member, found in vars(base).items():
-            if isinstance(found, property) and not member.startswith("_"):
+            if member != "__init__" and member.startswith(("_", "model_")):
+                continue
+            if isinstance(found, property):
                 yield f"{name}.{member}"
-            elif inspect.isfunction(found) and (
-                member == "__init__" or not member.startswith(("_", "model_"))
+            elif isinstance(found, classmethod) or (
+                inspect.isfunction(found) and found.__module__ != "typing"
             ):
                 yield f"{name}.{member}{signature(getattr(value, member))}"
         if issubclass(value, BaseModel):
@@ -120,3 +122,9 @@ def test_each_promised_name_and_signature_still_holds():
 def test_no_name_becomes_public_unnoticed():
     promised = set(map(name_in, PROMISED))
     assert sorted(line for line in public_api() if name_in(line) not in promised) == []
+
+
+def test_the_reference_has_every_public_name():
+    pages = "".join(page.read_text("utf-8") for page in DATA.parents[1].glob("docs/reference/*.md"))
+    names = {f"{package}.{name}" for package in PACKAGES for name in importlib.import_module(package).__all__}
+    assert set(re.findall(r"^::: (\S+)", pages, re.MULTILINE)) == names
