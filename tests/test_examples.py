@@ -13,6 +13,9 @@ import nbformat
 import pytest
 from nbclient import NotebookClient
 
+from shannon_search.testing import RawReply
+from tests.replies import DATA
+
 ROOT = Path(__file__).parents[1]
 PRINTED = {
     "cited_answer": "1966 [[1]](http://127.0.0.1",
@@ -74,17 +77,36 @@ WITH_BLOCKS = [
 ]
 
 
-@pytest.mark.parametrize("path", WITH_BLOCKS, ids=lambda path: str(path.relative_to(ROOT)))
-def test_the_python_blocks_of_a_page_or_docstring_run(emulator, path, tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
+def run_blocks(path):
     blocks, names = python_blocks(path.read_text("utf-8")), {"__name__": "docs"}
     assert blocks
     for block in blocks:
         if awaitable := eval(compile(block, path, "exec", ast.PyCF_ALLOW_TOP_LEVEL_AWAIT), names):
             asyncio.run(awaitable)
-    for name, function in names.items():
+    return names
+
+
+@pytest.mark.parametrize("path", WITH_BLOCKS, ids=lambda path: str(path.relative_to(ROOT)))
+def test_the_python_blocks_of_a_page_or_docstring_run(emulator, path, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    for name, function in run_blocks(path).items():
         if name.startswith("test_"):
             function(emulator)
+
+
+def test_the_tutorial_shows_what_its_program_prints(emulator, tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    tutorial = ROOT / "docs" / "tutorial.md"
+    run_blocks(tutorial)["emulator"].close()
+    shown = "".join(re.findall(r"```text\n(.*?)```", tutorial.read_text("utf-8"), re.DOTALL))
+    assert re.sub(r":\d+/", ":8000/", capsys.readouterr().out).split() == shown.split()
+
+
+def test_the_readme_shows_what_its_first_program_prints(emulator, capsys):
+    emulator.script(RawReply((DATA / "documented-reply.json").read_bytes()))
+    readme = (ROOT / "README.md").read_text("utf-8")
+    exec(python_blocks(readme)[0], {})
+    assert capsys.readouterr().out.splitlines() == re.findall(r"^> ?(.*)", readme, re.MULTILINE)
 
 
 @pytest.mark.parametrize(
