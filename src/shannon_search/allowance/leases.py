@@ -5,6 +5,7 @@ import os
 import secrets
 import threading
 
+from shannon_search.allowance.flights import Flight
 from shannon_search.allowance.stores.protocol import LEASE_SECONDS, Holder, Store
 from shannon_search.errors import ShannonError
 
@@ -21,7 +22,8 @@ class Lease:
     failed to release never holds up its own retry.
     """
 
-    def __init__(self, store: Store, key: str) -> None:
+    def __init__(self, store: Store, key: str, flight: Flight) -> None:
+        self._flight = flight
         self._store = store
         self._key = key
         self._holder = Holder(f"{_PROGRAM}-{os.getpid()}-", secrets.token_hex(8))
@@ -42,6 +44,11 @@ class Lease:
         if taken:
             threading.Thread(target=self._keep, name="shannon-search-lease", daemon=True).start()
         return taken
+
+    def would_block(self) -> bool:
+        """Whether the one who has the lease cannot go on while this caller waits for it."""
+        rival = _HELD.get(self._place)
+        return rival is not None and self._flight.would_block(rival._flight)
 
     def release(self) -> None:
         """Tell the store at once that the lease is free."""

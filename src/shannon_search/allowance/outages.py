@@ -26,7 +26,8 @@ class Access:
         self.store = store
         self._heed_since = time.monotonic() - REST_SECONDS
         self._outage: str | None = None
-        self._has_answered = False
+        self.is_settling = False
+        """Whether the request is over, so that no fault of the store may cost the caller its outcome."""
 
     def insist(self) -> None:
         """Have the next steps try the store, unless it fails another call while they wait for a thread."""
@@ -45,7 +46,6 @@ class Access:
             _OUTAGES[self.store] = time.monotonic(), self._outage
             raise
         _OUTAGES.pop(self.store, None)
-        self._has_answered = True
         return result
 
     def optional(self, step: Callable[[], _T], otherwise: str) -> _T | None:
@@ -53,7 +53,7 @@ class Access:
         try:
             return self.needed(step)
         except ShannonError as error:
-            if isinstance(error, WrongStoreError) and not self._has_answered:
-                raise  # it is the call's first step, so nothing is paid for yet
+            if isinstance(error, WrongStoreError) and not self.is_settling:
+                raise
             logger.warning("%s; %s.", str(error).removesuffix("."), otherwise)
             return None

@@ -70,8 +70,10 @@ class Reuse:
             return answer
         if self._has_waited and self.deadline.left < self.deadline.seconds / 4:
             return True  # a second search, begun so late, would be paid for and cut off
-        if not (lease := Lease(self.access.store, self.key)).take():
-            return time.monotonic() - self._began < self.patience
+        if not self.access.store.blocks:
+            return False  # no other process shares the store
+        if not (lease := Lease(self.access.store, self.key, self.flight)).take():
+            return time.monotonic() - self._began < self.patience and not lease.would_block()
         self._lease = lease
         return self._cached() or False  # another worker may have finished since the first look
 

@@ -60,7 +60,6 @@ class Ticket:
     _counter: str | None = None
     """Where the search is counted, once it is."""
     _admitted: bool = False
-    _settled: bool = False
     # A caller that is cancelled or out of time settles while another thread may still be admitting it.
     _lock: threading.Lock = field(default_factory=threading.Lock)
 
@@ -107,7 +106,7 @@ class Ticket:
 
     def _look(self) -> Answer | float | None:
         with self._lock:
-            if self._settled:
+            if self.access.is_settling:
                 return None
             if self.reuse and (found := self.reuse.look_around()):
                 return found
@@ -152,7 +151,7 @@ class Ticket:
     def _settle(self, ending: Ending) -> None:
         outcome = ending.outcome
         with self._lock:
-            self._settled = True
+            self.access.is_settling = True
             try:
                 if self._admitted and isinstance(outcome, Answer):
                     self._record(outcome, ending.is_whole)
