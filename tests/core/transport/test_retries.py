@@ -3,6 +3,7 @@ import logging
 import pickle
 from datetime import UTC, datetime, timedelta
 from email.utils import format_datetime
+from operator import attrgetter
 
 import openai
 import pytest
@@ -82,6 +83,37 @@ def test_retry_after_is_honoured_up_to_a_minute(emulator, waits):
     with pytest.raises(openai.RateLimitError):
         ShannonClient(max_retries=9).search(QUESTION)
     assert waits() == [12, pytest.approx(40, abs=10), pytest.approx(1.75, abs=0.25)]
+
+
+def test_retry_after_ms_comes_before_retry_after(emulator, waits):
+    for milliseconds in "1500", "0", "soon", "-1", "nan", "60001":
+        emulator.script(RawReply(status=429, headers={"retry-after-ms": milliseconds, "Retry-After": "9"}))
+    with pytest.raises(openai.RateLimitError):
+        ShannonClient(max_retries=9).search(QUESTION)
+    assert waits() == [1.5, 0, 9, 9, 9]
+
+
+@pytest.mark.parametrize("code", [400, 401, 402, 403, 404, 408, 409, 413, 422, 429, 500, 503, 529])
+def test_each_status_raises_what_the_sdk_raises(emulator, code):
+    body = {"error": {"message": "no", "code": "c", "type": "t", "param": "p"}}
+    emulator.responder = lambda _: RawReply(body, status=code, headers={"X-Request-Id": "r"})
+    sdk = openai.OpenAI(api_key="key", base_url=emulator.base_url, max_retries=0)
+    with sdk, pytest.raises(openai.APIStatusError) as theirs:
+        sdk.chat.completions.create(model="m", messages=[{"role": "user", "content": QUESTION}])
+    with pytest.raises(openai.APIStatusError) as ours:
+        ShannonClient(max_retries=0).search(QUESTION)
+    facts = attrgetter("__class__", "status_code", "body", "code", "type", "param", "request_id")
+    assert facts(ours.value) == facts(theirs.value)
+
+
+@pytest.mark.parametrize("cache_ttl", [None, 60])
+def test_a_value_nested_too_deeply_is_refused_before_it_is_sent(emulator, api, cache_ttl):
+    deep = []
+    for _ in range(100_000):
+        deep = [deep]
+    with pytest.raises(ValueError, match="nested too deeply"):
+        ShannonClient(api=api, cache_ttl=cache_ttl).search(QUESTION, metadata=deep)
+    assert emulator.requests == []
 
 
 @pytest.mark.parametrize("way", ["search", "astream"])
