@@ -12,7 +12,10 @@ from shannon_search.allowance.stores.protocol import (
     PROBE_SECONDS,
     Holder,
 )
-from shannon_search.allowance.stores.sqlite_file import PAGE_BYTES, transact
+from shannon_search.allowance.stores.sqlite_file import PAGE_BYTES, SqliteFile
+
+_COUNT = "SELECT searches FROM days WHERE counter = ?"
+_DROP_OLDEST = "DELETE FROM answers WHERE rowid = (SELECT min(rowid) FROM answers)"
 
 
 class SqliteStore:
@@ -21,26 +24,23 @@ class SqliteStore:
     blocks = True
 
     def __init__(self, file: Path) -> None:
-        self._file = file
+        self._file = SqliteFile(file)
 
     def count(self, counter: str) -> int:
         """Return the counter's value."""
-        return int(self._read("SELECT searches FROM days WHERE counter = ?", counter) or 0)
+        return int(self._read(_COUNT, counter) or 0)
 
     def reserve(self, counter: str, limit: int | None) -> bool:
         """Add one to the counter, unless it has reached `limit`."""
 
         def reserve(db: Connection) -> bool:
             _open_day(db, counter)
-            if (
-                limit is not None
-                and _one(db, "SELECT searches FROM days WHERE counter = ?", counter) >= limit
-            ):
+            if limit is not None and _one(db, _COUNT, counter) >= limit:
                 return False
             db.execute("UPDATE days SET searches = searches + 1 WHERE counter = ?", (counter,))
             return True
 
-        return transact(self._file, reserve)
+        return self._file.transact(reserve)
 
     def give_back(self, counter: str) -> None:
         """Undo one `reserve`."""
@@ -74,13 +74,11 @@ class SqliteStore:
         def put(db: Connection) -> None:
             db.execute("DELETE FROM answers WHERE key = ? OR expires_at <= ?", (key, time.time()))
             while _bytes_in_use(db) + len(entry) > MAX_CACHE_BYTES:
-                if not db.execute(
-                    "DELETE FROM answers WHERE rowid = (SELECT min(rowid) FROM answers)"
-                ).rowcount:
+                if not db.execute(_DROP_OLDEST).rowcount:
                     break
             db.execute("INSERT INTO answers VALUES (?, ?, ?)", (key, time.time() + ttl, entry))
 
-        transact(self._file, put)
+        self._file.transact(put)
 
     def hold(self, key: str, holder: Holder) -> bool:
         """Take or renew the lease on `key`, unless another process has it."""
@@ -94,18 +92,18 @@ class SqliteStore:
             db.execute("REPLACE INTO leases VALUES (?, ?, ?, ?)", (key, *holder, now))
             return True
 
-        return transact(self._file, hold)
+        return self._file.transact(hold)
 
     def release(self, key: str, holder: Holder) -> None:
         """End the lease, if it is still this holder's."""
         self._write("DELETE FROM leases WHERE key = ? AND process = ? AND lease = ?", key, *holder)
 
     def _read(self, query: str, *values: object) -> Any:
-        return transact(self._file, lambda db: _one(db, query, *values), writes=False)
+        return self._file.transact(lambda db: _one(db, query, *values), writes=False)
 
     def _write(self, statement: str, *values: object) -> bool:
         """Return whether a row changed."""
-        return transact(self._file, lambda db: db.execute(statement, values).rowcount > 0)
+        return self._file.transact(lambda db: db.execute(statement, values).rowcount > 0)
 
 
 def _one(db: Connection, query: str, *values: object) -> Any:

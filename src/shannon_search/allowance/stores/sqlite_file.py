@@ -10,7 +10,7 @@ import sqlite3
 import threading
 import time
 from collections.abc import Callable
-from contextlib import closing
+from contextlib import closing, suppress
 from pathlib import Path
 from typing import TypeVar
 
@@ -21,6 +21,8 @@ FORMAT = 1
 APPLICATION_ID = int.from_bytes(b"ShSe")
 MAX_FILE_BYTES = 64 * 2**20
 PAGE_BYTES = 4096
+BUSY_SECONDS = 30.0
+"""The longest wait for a file that others keep writing to."""
 
 _SCHEMA = (
     f"PRAGMA application_id = {APPLICATION_ID}",
@@ -49,31 +51,51 @@ if hasattr(os, "register_at_fork"):
     )
 
 
-def transact(file: Path, work: Callable[[sqlite3.Connection], _T], *, writes: bool = True) -> _T:
-    """Do all of `work` or none of it, in a store that is made if it is missing."""
-    give_up_at = time.monotonic() + REPLY_SECONDS
-    while True:
-        try:
-            with _connected:
-                return _attempt(file, work, writes)
-        except (sqlite3.Error, OSError) as error:
-            code = getattr(error, "sqlite_errorcode", 0) & 0xFF
-            if code == sqlite3.SQLITE_NOTADB:
-                raise _not_ours(file) from None
-            failure = f"The SQLite store {file} failed: {error}"
-            if code != sqlite3.SQLITE_BUSY:
-                raise ShannonError(failure) from error
-            if time.monotonic() > give_up_at:
-                raise StoreUnreachableError(failure) from error
-        # SQLite's own wait would hold `_connected`, and its growing pauses let newcomers starve a waiter.
-        time.sleep(random.uniform(0.001, 0.01))
+class SqliteFile:
+    """A store's file, which is made when it is first used."""
+
+    def __init__(self, path: Path) -> None:
+        self._path = path
+        self._turns: dict[int, threading.RLock] = {}
+        self._last_write = 0
+        self._saw_a_write_at = 0.0
+
+    def transact(self, work: Callable[[sqlite3.Connection], _T], *, writes: bool = True) -> _T:
+        """Do all of `work` or none of it."""
+        began = time.monotonic()
+        # One thread of each process asks for the lock. All of them would starve the process that has it.
+        with self._turns.setdefault(os.getpid(), threading.RLock()):
+            while True:
+                try:
+                    with _connected:
+                        return _attempt(self._path, work, writes)
+                except (sqlite3.Error, OSError) as error:
+                    code = getattr(error, "sqlite_errorcode", 0) & 0xFF
+                    if code == sqlite3.SQLITE_NOTADB:
+                        raise _not_ours(self._path) from None
+                    failure = f"The SQLite store {self._path} failed: {error}"
+                    if code != sqlite3.SQLITE_BUSY:
+                        raise ShannonError(failure) from error
+                    if self._is_stuck(began):
+                        raise StoreUnreachableError(failure) from error
+                # SQLite's own wait would hold `_connected`.
+                time.sleep(random.uniform(0.001, min(0.005 + time.monotonic() - began, 0.15)))
+
+    def _is_stuck(self, waiting_since: float) -> bool:
+        """Tell a lock that is kept from one that busy workers hand on, which is worth a longer wait."""
+        now = time.monotonic()
+        with suppress(OSError):
+            if (written := self._path.stat().st_mtime_ns) != self._last_write:
+                self._last_write, self._saw_a_write_at = written, now
+        is_still = now - max(waiting_since, self._saw_a_write_at) > REPLY_SECONDS
+        return is_still or now - waiting_since > BUSY_SECONDS
 
 
 def _attempt(file: Path, work: Callable[[sqlite3.Connection], _T], writes: bool) -> _T:
     if not file.exists():
         file.parent.mkdir(0o700, parents=True, exist_ok=True)
         file.touch(0o600)
-    if not file.is_file():
+    if not file.is_file() or _is_anothers_unfinished_work(file):
         raise _not_ours(file)
     with closing(sqlite3.connect(file, timeout=0, isolation_level=None)) as db:
         db.execute(f"PRAGMA page_size = {PAGE_BYTES}")
@@ -83,6 +105,16 @@ def _attempt(file: Path, work: Callable[[sqlite3.Connection], _T], writes: bool)
         result = work(db)
         db.commit()
         return result
+
+
+def _is_anothers_unfinished_work(file: Path) -> bool:
+    """Whether this is another program's database with a log, which a plain connection would replay."""
+    real = file.resolve()
+    if any(Path(f"{real}-{log}").exists() for log in ("wal", "journal")) and real.stat().st_size:
+        as_it_lies = sqlite3.connect(f"{real.as_uri()}?immutable=1", uri=True)
+        with closing(as_it_lies) as db, suppress(sqlite3.DatabaseError):  # our own may be half written
+            return bool(db.execute("PRAGMA application_id").fetchone() != (APPLICATION_ID,))
+    return False
 
 
 def _check_or_set_up(file: Path, db: sqlite3.Connection) -> None:
