@@ -153,13 +153,14 @@ class Ticket:
         with self._lock:
             self.access.is_settling = True
             try:
+                # First, since only the first step reaches a frozen server, which runs it when it wakes.
+                if self._counter and not ending.may_have_searched:
+                    give_back = partial(self.access.store.give_back, self._counter)
+                    self.access.optional(give_back, "an unused search stays counted")
                 if self._admitted and isinstance(outcome, Answer):
                     self._record(outcome, ending.is_whole)
                 elif self._taken_from is not None and not ending.may_have_searched:
                     self._taken_from.give_back()
-                if self._counter and not ending.may_have_searched:
-                    give_back = partial(self.access.store.give_back, self._counter)
-                    self.access.optional(give_back, "an unused search stays counted")
             finally:
                 if self.reuse:
                     # The others have limits of their own, and must each be told of what may be missing.

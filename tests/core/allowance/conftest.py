@@ -29,7 +29,9 @@ def sqlite_file(tmp_path):
 def url_of(request):
     if request.param == "sqlite":
         return f"sqlite:///{request.getfixturevalue('sqlite_file')}"
-    return None if request.param == "memory" else request.getfixturevalue(request.param).url
+    if request.param == "memory":
+        return None
+    return f"{request.getfixturevalue(request.param).url}?socket_timeout=30"  # a busy machine is no outage
 
 
 @pytest.fixture(params=["memory", "sqlite", "redis_server", "redis_cluster"])

@@ -1,6 +1,7 @@
 """Reaching the Redis store's server or cluster: its URL, the time that it has, and its failures."""
 
 import os
+import threading
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -40,6 +41,7 @@ class RedisServer:
         except TypeError as error:
             raise ValueError(f"store_url has an unknown option: {error}") from None
         self._clusters: dict[int, Any] = {}
+        self._connecting: dict[int, threading.Lock] = {}
 
     def run(self, script: str, key: str, *arguments: str | bytes | float) -> Any:
         """Run a Lua script on the node that has `key`."""
@@ -47,7 +49,7 @@ class RedisServer:
             if not self._is_cluster:
                 return self._single.eval(script, 1, key, *arguments)
             # The client would wait for each frozen node in turn, as it asks them for the cluster's layout.
-            deadline = Deadline(self.reply_seconds, lambda: TimeoutError("Timeout waiting for the cluster"))
+            deadline = Deadline(self.reply_seconds, _cluster_timeout)
             return deadline.result_of(lambda: self._cluster().eval(script, 1, key, *arguments))
         except (redis.RedisError, *_UNREACHABLE) as error:
             if not self._is_cluster and (isinstance(error, AskError) or "in cluster mode" in str(error)):
@@ -61,8 +63,21 @@ class RedisServer:
     def _cluster(self) -> Any:
         # Making the client connects. Each process has its own, since a fork may copy its locks while held.
         if (process := os.getpid()) not in self._clusters:
-            # Before redis-py 6, a cluster's retries have a setting of their own.
-            retries = {"cluster_error_retry_attempts": 0} if redis.VERSION[0] < 6 else {}
-            made = redis.RedisCluster.from_url(self._url, **self._options, **retries)
-            self._clusters.setdefault(process, made)
+            # It is slow work, so threads that all did it at once would all run out of time.
+            connecting = self._connecting.setdefault(process, threading.Lock())
+            if not connecting.acquire(timeout=self.reply_seconds):
+                raise _cluster_timeout()
+            try:
+                self._clusters[process] = self._clusters.get(process) or self._new_cluster()
+            finally:
+                connecting.release()
         return self._clusters[process]
+
+    def _new_cluster(self) -> Any:
+        # Before redis-py 6, a cluster's retries have a setting of their own.
+        retries = {"cluster_error_retry_attempts": 0} if redis.VERSION[0] < 6 else {}
+        return redis.RedisCluster.from_url(self._url, **self._options, **retries)
+
+
+def _cluster_timeout() -> TimeoutError:
+    return TimeoutError("Timeout waiting for the cluster")
