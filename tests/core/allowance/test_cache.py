@@ -19,7 +19,45 @@ def test_a_repeat_is_free_even_at_the_cap(emulator, make_client, first, again):
     paid, free = (WAYS[way](make_client(cache_ttl=60, max_searches_per_day=1)) for way in (first, again))
     assert (paid.cached, free.cached, free.usage.total_tokens) == (False, True, 0)
     assert free.model_copy(update={"cached": False, "usage": paid.usage}) == paid
+    assert free.id == paid.id is not None
     assert len(emulator.requests) == make_client().searches_today() == 1
+
+
+def test_stream_options_do_not_make_another_request(make_client):
+    client = make_client(cache_ttl=60)
+    list(client.stream_search(QUESTION, stream_options={"include_usage": True}))
+    assert client.search(QUESTION).cached
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        Reply(sources=SOURCES, tool_calls=[{"name": "fill", "arguments": {"year": 1966}}]),
+        Reply(sources=SOURCES, tool_calls=[{"name": "fill", "arguments": '{"ye'}], finish_reason="length"),
+        Reply("In 1966 [1].", sources=SOURCES),
+    ],
+    ids=["called", "cut", "not called"],
+)
+def test_the_reply_to_a_forced_function_is_cached_however_it_ends(emulator, make_client, reply):
+    emulator.script(reply)
+    function = {"type": "function", "function": {"name": "fill"}}
+    client = make_client(cache_ttl=60)
+    paid, free = (client.search(QUESTION, tools=[function], tool_choice=function) for _ in range(2))
+    assert (free.cached, free.tool_calls, free.finish_reason) == (True, paid.tool_calls, paid.finish_reason)
+
+
+def test_a_refusal_is_not_cached(emulator, make_client):
+    emulator.script(Reply("No.", sources=SOURCES, finish_reason="refusal"))
+    client = make_client(cache_ttl=60)
+    assert client.search(QUESTION).finish_reason == "refusal"
+    assert not client.search(QUESTION).cached
+
+
+def test_changing_a_cached_answer_does_not_change_the_next(make_client):
+    client = make_client(cache_ttl=60)
+    client.search(QUESTION)
+    client.search(QUESTION).sources.clear()
+    assert client.search(QUESTION).sources
 
 
 def test_a_cached_answer_streams_its_text(make_client):
@@ -99,11 +137,12 @@ async def test_cancelling_one_caller_does_not_fail_the_others(
     assert len(emulator.requests) == requests
 
 
-def test_a_caller_never_waits_for_its_own_half_read_stream(emulator, make_client):
-    client = make_client(cache_ttl=60)
+@pytest.mark.parametrize("params", [{}, {"timeout": 200}])
+def test_a_caller_never_waits_for_its_own_half_read_stream(emulator, make_client, params):
+    client = make_client(cache_ttl=60, total_timeout=20)
     stream = client.stream_search(QUESTION)
     next(stream)
-    assert client.search(QUESTION).sources == list(stream)[-1].sources
+    assert client.search(QUESTION, **params).sources == list(stream)[-1].sources
 
 
 def test_callers_wait_for_a_stream_that_outlasts_their_timeout(emulator, make_client):
@@ -139,3 +178,10 @@ def test_the_cache_in_this_process_is_bounded(emulator):
     for n in range(8):
         client.search(f"question {n}")
     assert (client.search("question 7").cached, client.search("question 0").cached) == (True, False)
+
+
+def test_an_answer_too_large_to_cache_is_logged(emulator, caplog):
+    message = {"content": "Hi.", "reasoning_content": "x" * 33 * 2**20}
+    emulator.script(RawReply({"choices": [{"message": message}], "sources": SOURCES}))
+    assert ShannonClient(cache_ttl=60).search(QUESTION).sources
+    assert "not cached: it is past the limit of 32 MiB" in caplog.text
