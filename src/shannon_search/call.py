@@ -16,8 +16,8 @@ from shannon_search.allowance.outages import Access
 from shannon_search.allowance.reuse import Reuse
 from shannon_search.allowance.ticket import Budget, Ending, Ticket
 from shannon_search.answer import Answer
-from shannon_search.deadline import Deadline
 from shannon_search.options import ConnectionOptions, revealed
+from shannon_search.transport.deadline import Deadline
 from shannon_search.transport.exchange import Exchange
 from shannon_search.transport.failures import out_of_time
 from shannon_search.wire.parser import ENDPOINTS, Endpoint

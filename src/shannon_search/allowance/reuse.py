@@ -10,7 +10,7 @@ from shannon_search.allowance.leases import Lease
 from shannon_search.allowance.outages import Access
 from shannon_search.allowance.stores.protocol import MAX_CACHE_BYTES
 from shannon_search.answer import Answer
-from shannon_search.deadline import Deadline
+from shannon_search.transport.deadline import Deadline
 
 logger = logging.getLogger(__name__)
 

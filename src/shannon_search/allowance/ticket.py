@@ -15,8 +15,8 @@ from shannon_search.allowance.reuse import Reuse
 from shannon_search.allowance.stores import counter_for_today
 from shannon_search.allowance.stores.protocol import PROBE_SECONDS, WrongStoreError
 from shannon_search.answer import Answer
-from shannon_search.deadline import Deadline
 from shannon_search.errors import SearchLimitError, ShannonError
+from shannon_search.transport.deadline import Deadline
 
 SETTLING_SECONDS = 0.25
 """How long a caller whose time is up waits for the store's books. They are then kept without it."""

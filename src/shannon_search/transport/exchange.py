@@ -11,8 +11,8 @@ from functools import partial
 from typing import Any
 
 from shannon_search.answer import Answer
-from shannon_search.deadline import Deadline
 from shannon_search.transport.attempt import Attempt
+from shannon_search.transport.deadline import Deadline
 from shannon_search.transport.failures import redacted
 from shannon_search.transport.retries import cannot_have_searched, retry_delay
 from shannon_search.wire.parser import Endpoint, ReplyReader

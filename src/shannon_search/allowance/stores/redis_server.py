@@ -12,8 +12,8 @@ from redis.exceptions import AskError, RedisClusterException
 from redis.retry import Retry
 
 from shannon_search.allowance.stores.protocol import REPLY_SECONDS, StoreUnreachableError
-from shannon_search.deadline import Deadline
 from shannon_search.errors import ShannonError
+from shannon_search.transport.deadline import Deadline
 
 _UNREACHABLE = (redis.ConnectionError, redis.TimeoutError, RedisClusterException, TimeoutError)
 
