@@ -1,15 +1,16 @@
 """Text as people save it."""
 
-import charset_normalizer
-
-_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
-"""In order of preference: nearly any bytes are valid in the last."""
+from bs4 import UnicodeDammit
 
 
 def decoded(data: bytes, what: str) -> str:
     """Return the text of a file or of standard input, which `what` names in the error."""
-    valid = charset_normalizer.from_bytes(data, cp_isolation=_ENCODINGS, threshold=float("inf"))
-    text = min(valid, key=lambda match: _ENCODINGS.index(match.encoding), default=None)
-    if text is None or "\0" in str(text):
+    if not data:
+        return ""
+    # A byte-order mark decides, and then this order. Any bytes fit the last, which keeps the library from
+    # guessing: guesses misread short texts.
+    read = UnicodeDammit(data, user_encodings=["utf-8", "cp1252", "latin-1"])
+    text = read.unicode_markup
+    if text is None or "\0" in text or read.original_encoding == "latin-1":
         raise ValueError(f"{what} is not text in UTF-8, UTF-16 or Windows-1252")
-    return str(text)
+    return text
