@@ -4,8 +4,7 @@ import os
 import sys
 from collections.abc import Sequence
 
-INTERRUPTED = 130
-PIPE_CLOSED = 141
+from shannon_search.cli.statuses import INTERRUPTED, PIPE_CLOSED
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -14,7 +13,10 @@ def main(argv: Sequence[str] | None = None) -> int:
         # Loading takes long enough for a Ctrl-C to land in it.
         from shannon_search.cli.commands import run
 
-        return run(argv)
+        try:
+            return run(argv)
+        finally:
+            print(end="", flush=True)  # a closed pipe must show here, also when `--help` exits
     except KeyboardInterrupt:
         return INTERRUPTED
     except BrokenPipeError:

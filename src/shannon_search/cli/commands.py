@@ -3,25 +3,26 @@
 import io
 import json
 import logging
+import os
+import signal
 import sys
 import threading
 from argparse import Namespace
 from collections.abc import Sequence
+from typing import Any
 
 import openai
-from pydantic import ValidationError
+from pydantic import BaseModel, ValidationError
 
 from shannon_search.answer import Answer
 from shannon_search.cli import console
-from shannon_search.cli.arguments import parser
+from shannon_search.cli.arguments import parsed
+from shannon_search.cli.statuses import FAILED, INTERRUPTED, NO_SOURCES, WRONG_ARGUMENTS
 from shannon_search.client import ShannonClient
-from shannon_search.decoding import decoded
 from shannon_search.errors import NoSourcesError
-
-FAILED = 1
-WRONG_ARGUMENTS = 2
-NO_SOURCES = 3
-MAX_QUESTION_BYTES = 2**20
+from shannon_search.integration import Searcher
+from shannon_search.options import SearchOptions
+from shannon_search.options.connection import OnNoSources
 
 
 class _OneLine(logging.Handler):
@@ -31,12 +32,13 @@ class _OneLine(logging.Handler):
 
 def run(argv: Sequence[str] | None) -> int:
     """Run a subcommand, turning each expected failure into one line."""
-    arguments = parser().parse_args(argv)
+    arguments = parsed(argv)
     logging.basicConfig(handlers=[_OneLine()], level=logging.WARNING)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")
+    command = {"ask": _ask, "count": _count, "emulate": _emulate, "mcp": _mcp}[arguments.command]
     try:
-        status = {"ask": _ask, "emulate": _emulate, "mcp": _mcp}[arguments.command](arguments)
+        status = command(arguments)
         sys.stdout.flush()
     except BrokenPipeError:
         raise
@@ -52,9 +54,12 @@ def run(argv: Sequence[str] | None) -> int:
     return FAILED
 
 
-def _client(arguments: Namespace, on_no_sources: str) -> ShannonClient:
-    options = {name: value for name, value in vars(arguments).items() if name in ShannonClient.model_fields}
-    return ShannonClient.model_validate({**options, "on_no_sources": on_no_sources})
+def _flags_of(options: type[BaseModel], arguments: Namespace) -> dict[str, Any]:
+    return {name: value for name, value in vars(arguments).items() if name in options.model_fields}
+
+
+def _client(arguments: Namespace, on_no_sources: OnNoSources) -> ShannonClient:
+    return ShannonClient(**_flags_of(ShannonClient, arguments), on_no_sources=on_no_sources)
 
 
 def _question(words: list[str]) -> str:
@@ -62,12 +67,7 @@ def _question(words: list[str]) -> str:
         return " ".join(words)
     if not words and sys.stdin.isatty():
         raise ValueError('There is no question. Try: shannon-search ask "How do bees dance?"')
-    data = sys.stdin.buffer.read(MAX_QUESTION_BYTES + 1)
-    if len(data) > MAX_QUESTION_BYTES:
-        raise ValueError(
-            f"The question on standard input is past the limit of {MAX_QUESTION_BYTES >> 20} MiB."
-        )
-    return "\n".join(decoded(data, "standard input").splitlines()).strip()
+    return console.read_question()
 
 
 def _ask(arguments: Namespace) -> int:
@@ -110,6 +110,11 @@ def _ask(arguments: Namespace) -> int:
     return 0 if answer.sources else NO_SOURCES
 
 
+def _count(arguments: Namespace) -> int:
+    print(_client(arguments, "ignore").searches_today())
+    return 0
+
+
 def _emulate(arguments: Namespace) -> int:
     from shannon_search.testing import ShannonEmulator
 
@@ -124,7 +129,15 @@ def _emulate(arguments: Namespace) -> int:
 
 
 def _mcp(arguments: Namespace) -> int:
-    from shannon_search.cli.mcp_server import serve
+    # An orderly end would wait for the next line of input, or for the searches under way.
+    signal.signal(signal.SIGINT, lambda *_: os._exit(INTERRUPTED))
+    from shannon_search.cli.mcp import search_server, serve_http, serve_stdio
 
-    serve(_client(arguments, "ignore"))  # the tool itself tells the model
+    options = SearchOptions(**_flags_of(SearchOptions, arguments))
+    server = search_server(Searcher(_client(arguments, "ignore"), options))  # the tool itself tells the model
+    if arguments.transport == "stdio":
+        serve_stdio(server)
+    else:
+        port = 8000 if arguments.port is None else arguments.port
+        serve_http(server, arguments.host or "127.0.0.1", port, arguments.allowed_hosts)
     return 0

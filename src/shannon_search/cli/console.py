@@ -1,11 +1,25 @@
-"""Writing to a terminal or a pipe."""
+"""The standard streams, be they a terminal or pipes."""
 
 import os
 import sys
 
 from shannon_search.answer import Answer
-from shannon_search.render.markdown import VERDICT_LABELS, checked_claims
-from shannon_search.render.safe_text import one_line, without_controls
+from shannon_search.render.safe_text import one_line
+from shannon_search.render.terminal import as_terminal_text, lines_after_text
+
+MAX_QUESTION_BYTES = 2**20
+
+
+def read_question() -> str:
+    """Return the text on standard input."""
+    from shannon_search.decoding import decoded  # slow to load, and most runs read nothing
+
+    data = sys.stdin.buffer.read(MAX_QUESTION_BYTES + 1)
+    if len(data) > MAX_QUESTION_BYTES:
+        raise ValueError(
+            f"The question on standard input is past the limit of {MAX_QUESTION_BYTES >> 20} MiB."
+        )
+    return "\n".join(decoded(data, "Standard input").splitlines()).strip()
 
 
 def tell(message: str) -> None:
@@ -20,25 +34,12 @@ def show_progress(doing: str) -> None:
 
 
 def write_text(text: str) -> None:
-    """Write a piece of the answer. A carriage return could overwrite what is on the screen."""
-    print(without_controls(text).replace("\r", ""), end="", flush=True)
-
-
-def _heading(text: str) -> str:
-    plain = not sys.stdout.isatty() or os.environ.get("NO_COLOR") or os.environ.get("TERM") == "dumb"
-    return f"\n{text}" if plain else f"\n\x1b[1m{text}\x1b[0m"
+    """Write a piece of the answer."""
+    print(as_terminal_text(text), end="", flush=True)
 
 
 def write_sources(answer: Answer) -> None:
     """List the sources, and the verdicts if there are any."""
-    if answer.sources:
-        print(_heading("Sources"))
-    for source in sorted(answer.sources, key=lambda source: source.number):
-        print(one_line(f"[{source.number}] {source.title}{'' if source.cited else ' (not cited)'}"))
-        print(f"    {one_line(source.url)}")
-    if checked := checked_claims(answer):
-        print(_heading("Claims checked against their pages"))
-    for citation in checked:
-        print(one_line(f"[{citation.number}] {VERDICT_LABELS[str(citation.verdict)]}: {citation.claim}"))
-        if citation.quote:
-            print(f'    "{one_line(citation.quote)}"')
+    plain = not sys.stdout.isatty() or os.environ.get("NO_COLOR") or os.environ.get("TERM") == "dumb"
+    for line in lines_after_text(answer, bold=not plain):
+        print(line)

@@ -1,26 +1,15 @@
 import os
 import pty
+import re
 import signal
 import subprocess
-import sys
-from pathlib import Path
 
 import pytest
 
 from shannon_search import Answer, ShannonClient
 from shannon_search.testing import RawReply, Reply
+from tests.core.cli.command import COMMAND, run, start
 from tests.replies import CITED, QUESTION, SOURCES, TEXT, UNSOURCED, EndlessStream, status
-
-COMMAND = str(Path(sys.executable).with_name("shannon-search"))
-
-
-def run(*arguments, given=b""):
-    done = subprocess.run([COMMAND, *arguments], input=given, capture_output=True, timeout=120)
-    return done.returncode, done.stdout.decode(), done.stderr.decode()
-
-
-def start(*arguments):
-    return subprocess.Popen([COMMAND, *arguments], stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True)
 
 
 def test_ask_prints_the_answer_and_its_sources(emulator):
@@ -49,6 +38,17 @@ def test_the_question_may_come_on_standard_input(emulator, encoding):
     assert emulator.requests[0].body["messages"][0]["content"] == "Is tea €10 in £?"
 
 
+@pytest.mark.parametrize(
+    ("given", "cause"),
+    [(bytes(range(256)), "not text"), ("Why?".encode("utf-16-le"), "not text"), (b"a" * 2**21, "1 MiB")],
+    ids=["binary", "no byte-order mark", "too long"],
+)
+def test_standard_input_that_is_no_question_costs_no_search(emulator, given, cause):
+    code, _, err = run("ask", given=given)
+    assert (code, err.count("\n"), emulator.requests) == (1, 1, [])
+    assert cause in err
+
+
 def test_verify_shows_verdicts_and_quotes(emulator):
     code, out, err = run("ask", "--verify", "--allow-private", QUESTION)
     assert (code, err) == (0, "")
@@ -56,6 +56,34 @@ def test_verify_shows_verdicts_and_quotes(emulator):
         '[1] supported: The 25 de Abril Bridge in Lisbon opened on 6 August 1966.\n    "The 25 de Abril'
         in out
     )
+
+
+def test_verify_says_why_a_claim_is_not_supported(emulator):
+    gone = emulator.base_url.replace("/v1", "/pages/gone")
+    emulator.script(Reply("It is old [1].", sources=[{"url": gone}]))
+    verdict = run("ask", "--verify", "--allow-private", QUESTION)[1].splitlines()[-1]
+    assert re.fullmatch(r"\[1\] [\w ]+ \(.*404.*\): It is old\.", verdict)
+
+
+def test_a_file_keeps_the_cap_the_cache_and_the_count_between_runs(emulator, tmp_path):
+    store = "--store-url", f"sqlite:///{tmp_path}/new/store.db"
+    ask = "ask", *store, "--cache-ttl", "600", "--max-searches-per-day", "1"
+    assert run(*ask, QUESTION) == run(*ask, QUESTION)
+    assert "limit of 1" in run(*ask, "How do bees dance?")[2]
+    assert (run("count", *store), len(emulator.requests)) == ((0, "1\n", ""), 1)
+
+
+def test_runs_stop_after_too_many_empty_searches(emulator, tmp_path):
+    emulator.daily_searches = 0
+    ask = "ask", "--store-url", f"sqlite:///{tmp_path}/store.db", "--max-empty-searches", "1", QUESTION
+    assert (run(*ask)[0], run(*ask)[0], len(emulator.requests)) == (3, 1, 1)
+
+
+def test_total_timeout_ends_a_stream_that_trickles(emulator):
+    emulator.script(RawReply(EndlessStream()))
+    code, _, err = run("ask", "--total-timeout", "1", QUESTION)
+    assert (code, err.count("\n")) == (1, 1)
+    assert "time" in err
 
 
 def test_an_answer_without_sources_has_a_status_of_its_own(emulator):
@@ -72,6 +100,11 @@ def test_an_answer_without_sources_has_a_status_of_its_own(emulator):
         (["ask"], 1, "blank"),
         (["ask", "--timeout", "-1", "q"], 2, "timeout"),
         (["ask", "--json", "--markdown", "q"], 2, "not allowed"),
+        (["count"], 2, "--store-url"),
+        (["mcp", "--port", "0"], 2, "--transport"),
+        (["mcp", "--include-domains", "site.example/news"], 2, "not a domain"),
+        (["mcp", "--include-domains", ""], 2, "blank"),
+        (["ask", "--store-url", "store.db", "q"], 2, "sqlite:///"),
         (["emulate", "no-such-folder"], 1, "no-such-folder is not a folder"),
     ],
 )
@@ -113,6 +146,15 @@ def test_being_stopped_leaves_no_traceback(emulator, stop, expected):
         assert process.stdout.read(4) == "word"
         stop(process)
         assert (process.wait(60), process.stderr.read()) == (expected, "")
+
+
+@pytest.mark.parametrize("arguments", [["--help"], ["--version"], ["mcp", "--help"]])
+def test_help_into_a_closed_pipe_is_quiet(arguments):
+    reading, writing = os.pipe()
+    os.close(reading)
+    with start(*arguments, stdout=writing) as process:
+        os.close(writing)
+        assert (process.wait(60), process.stderr.read()) == (141, "")
 
 
 def test_emulate_serves_a_folder_and_names_what_it_cannot_read(tmp_path):
