@@ -19,8 +19,10 @@ _MARK = "\0"
 
 # Each pattern that scans a whole text begins with a fixed character, which `re` can skip ahead to.
 _RUN = re.compile(r"\0\0*+(?:[ ,;&]{1,3}\0++|,? and \0++(?! ?\w))*+")
-_STOP_AFTER_A_RUN = re.compile(r"""\0[*_)"”]*+[.!?](?=[*_)"”]*+\s)""")
-_WORD_AFTER_A_RUN = re.compile(r"""\0\0*+(?= +[*_"“]*+(\w))?""")
+# The splitter sees no markers, so it would miss the ends of "vitamin C [1]. Next" and "etc. [1] Next".
+_END_AT_A_RUN = re.compile(r"""\0(?<!\0\0)\0*+(?:[*_)"”]*+[.!?](?=[*_)"”]*+\s)|(?= +[*_"“]*+([^\Wa-z])))""")
+_DOUBTFUL_STOP = re.compile(r"\.(?<!\0\.(?=\s))(?<![0-9]\.(?=[0-9]))(?! ?\0*+\Z| ?\0++ [A-Z])")
+_BEYOND_LATIN = re.compile("[^\0-\u036f\u2010-\u201f€]")
 _LIKE_A_BULLET = re.compile(r"\(\w{1,3}\)")
 _WRAPPERS = {"</sup>": "<sup>", ")": "(", "）": "（", "]": "[", "**": "**", "*": "*", "_": "_", "^": "^"}
 _LABEL = re.compile(
@@ -77,8 +79,8 @@ class Statements:
         """Return what a statement says, without its markers and the space before each."""
         start, end, block = self.spans[position]
         statement = self._bare[start:end]
-        words = ""
-        for part in _RUN.split(unescaped(statement) if block.kind == "string" else statement):
+        words, *parts = _RUN.split(unescaped(statement) if block.kind == "string" else statement)
+        for part in parts:
             words = (words if part[:1].isalnum() else words.rstrip()) + part
         return (_on_one_line(words) if "\n" in words or "\r" in words else words).strip("| \t")
 
@@ -127,12 +129,25 @@ def _sentences(marked: str, lines: Sequence[Span]) -> list[Span]:
 
 
 def _stops(line: str) -> list[int]:
-    """Return where sentences end. The splitter is asked only if some full stop is not settled by a marker."""
-    stops = [found.end() for found in _STOP_AFTER_A_RUN.finditer(line)]
-    unsettled = line.count(".", 0, -1) + line.count("!", 0, -1) + line.count("?", 0, -1) - len(stops)
-    if unsettled or not line.isascii() or len(line) > MAX_SENTENCE:
-        stops = sorted([*stops, *_stops_in_words(line), *_stops_before_markers(line)])
+    """Return where sentences end. The splitter is asked only if the markers leave some doubt."""
+    stops = [
+        found.end()
+        for found in _END_AT_A_RUN.finditer(line)
+        if not found[1] or (found[1].isupper() and _ends_a_sentence(line, found.start()))
+    ]
+    if (
+        _DOUBTFUL_STOP.search(line)
+        or "!" in line
+        or "?" in line
+        or len(line) > MAX_SENTENCE
+        or (not line.isascii() and _BEYOND_LATIN.search(line))
+    ):
+        stops = sorted({*stops, *_stops_in_words(line)})
     return [*stops, len(line)]
+
+
+def _ends_a_sentence(line: str, end: int) -> bool:
+    return line[max(end - 5, 0) : end].rstrip(' *_)"”').endswith((".", "!", "?"))
 
 
 def _after_trailer(line: str, start: int, stop: int) -> int:
@@ -155,14 +170,6 @@ def _stops_in_words(line: str) -> Iterator[int]:
         # The splitter knows English abbreviations only; lower case after a short word shows the others.
         if not (plain[resume : resume + 2].islower() and _SHORT_WORD.search(line[max(stop - 5, 0) : stop])):
             yield stop
-
-
-def _stops_before_markers(line: str) -> Iterator[int]:
-    """Find the ends that the splitter, which sees no markers, would miss: "etc. [1] Next"."""
-    for found in _WORD_AFTER_A_RUN.finditer(line):
-        before = line[max(found.start() - 5, 0) : found.start()]
-        if (found[1] or "").isupper() and before.rstrip(' *_)"”').endswith((".", "!", "?")):
-            yield found.end()
 
 
 def _unwrapped(marked: str, lines: Sequence[Span]) -> list[Span]:
