@@ -20,7 +20,7 @@ _MAX_HEADING = 40
 _HEADING = re.compile(
     r"(?i)[\W\d_]*+(?:(?:[一二三四五六七八九十]+、|key|main|cited|web|list of|список|主要) ?)?"
     rf"(?:{SOURCE_WORDS}|bibliogra\w+|works cited|footnotes|literatur(?:verzeichnis)?|quellen\w+"
-    r"|tài liệu tham khảo|daftar pustaka|referensi|referenties|referenzen|riferimenti|lähteet"
+    r"|tài liệu tham khảo|daftar pustaka|referensi|referenties|referenzen|riferimenti"
     r"|литератур[аы]|источников|[参參]考\w{0,4}|\w{2}[来來]源|引用\w{2}|참고 ?\w{2})"
     r"(?: (?:used|cited|consulted|list|(?:and|&) [\w ]{1,20}))?[\W_]*"
 )
@@ -140,6 +140,7 @@ class _Finder:
             line
             for line in run
             if self._names_a_work(line)
+            or (is_named and _has_an_address(line) and not _is_statement(line))
             or (is_list and not _is_statement(line) and not (is_named and _opens_a_paragraph(line)))
         ]
         if lines:
@@ -257,6 +258,11 @@ def _is_in_academic_style(words: str) -> bool:
 
 def _opens_a_paragraph(line: _Line) -> bool:
     return line.is_sentence and line.start == line.block.start and not line.block.container
+
+
+def _has_an_address(line: _Line) -> bool:
+    """Whether the line has one where an entry might. A paragraph of prose does not begin with it."""
+    return bool(_LINK.match(line.rest) if _opens_a_paragraph(line) else _LINK.search(line.rest))
 
 
 def _is_statement(line: _Line) -> bool:

@@ -18,6 +18,8 @@ LISTS = [
     "Sources: \n[Source 1] https://site1.example/?utm_source=x\n[Source 2] www.site2.example",
     "[1] Wikipedia - Title 1\n[2] site2.example | Another",
     "Zdroje informací:\n1. [Title 1](https://site1.example/)\n2. https://site2.example/",
+    "[1] https://site1.example/\n[2] Facts of the river, see https://site2.example/.",
+    "Sources:\n\n[1] [A page](https://site1.example/)\n\n[2] [Another](https://site2.example/) is short.",
     "| No. | Page |\n|---|---|\n| [1] | https://site1.example/ |\n| [2] | https://site2.example/ |",
 ]
 
