@@ -11,8 +11,7 @@ from shannon_search.citations.reading import Reading, read
 from shannon_search.render.blocks import written_blocks
 from shannon_search.render.inline import InlineWriter
 from shannon_search.render.safe_text import as_markdown_text, is_web_url, markdown_link, without_controls
-from shannon_search.render.verdicts import VERDICT_LABELS as VERDICT_LABELS
-from shannon_search.render.verdicts import checked_claims as checked_claims
+from shannon_search.render.verdicts import VERDICT_LABELS, checked_claims
 
 NO_SOURCES_NOTICE = (
     "No sources: this answer was written without search results. Either nothing was found, or the "
