@@ -21,6 +21,7 @@ PRINTED = {
     "cited_answer": "1966 [[1]](http://127.0.0.1",
     "conversation": "since 1883 [2]",
     "demo": "1966 [1]",
+    "enrich_table": "/pages/lisbon-bridge.md,supported,1013",
     "private_documents": "Searches spent: 1",
     "query_engine": "[1] The weather in Lisbon",
     "rag_chain": "70 to 80 °C",

@@ -10,7 +10,7 @@ from shannon_search.client import ShannonClient
 from shannon_search.errors import SearchLimitError
 from shannon_search.integration.searcher import ALL_FILTERED_OUT, Searcher, was_filtered_out, without_text
 from shannon_search.integration.shared_client import HoldsClient
-from shannon_search.options import Domains, SearchKwargs, SearchOptions
+from shannon_search.options import SearchKwargs
 from shannon_search.render.safe_text import one_line
 
 TOOL_NAME = "search_web"
@@ -62,13 +62,6 @@ async def asearch_result(searcher: Searcher, query: str, bibliography: Bibliogra
         return result_for(await searcher.asearch(query), bibliography)
     except SearchLimitError as error:
         return _refusal(error)
-
-
-async def arun_search(
-    client: ShannonClient, query: str, bibliography: Bibliography | None, domains: Domains | None = None
-) -> SearchResult:
-    """Like `asearch_result`, for a client and a domain filter."""
-    return await asearch_result(Searcher(client, SearchOptions(**dict(domains or {}))), query, bibliography)
 
 
 def _refusal(error: SearchLimitError) -> SearchResult:
