@@ -1,4 +1,4 @@
-"""What to do when the allowance is spent. The API then answers all the same, without searching."""
+"""A batch that stops when the allowance is spent. The API would go on answering, without searching."""
 
 from service import use_key_or_emulator
 
@@ -7,14 +7,23 @@ from shannon_search import NoSourcesError, SearchLimitError, ShannonClient
 if emulator := use_key_or_emulator():
     emulator.daily_searches = 1
 
-client = ShannonClient(on_no_sources="raise", max_searches_per_day=20, cache_ttl=3600)
-for question in ("How do bees dance?", "How is green tea brewed?", "How do bees dance?"):
+QUESTIONS = [
+    "How do bees dance?",
+    "How is green tea brewed?",
+    "When did the Lisbon bridge open?",
+    "What is the weather in Lisbon?",
+    "How do bees dance?",
+]
+
+# With store_url="sqlite:///searches.db", the limits and the cache would also hold for the next run.
+client = ShannonClient(on_no_sources="raise", max_empty_searches=2, max_searches_per_day=20, cache_ttl=3600)
+for question in QUESTIONS:
     print(">", question)
     try:
         answer = client.search(question)
     except NoSourcesError as error:
         print("Not backed by any search:", error.answer.text)
     except SearchLimitError as error:
-        print(f"Our own cap is reached; try again at {error.resets_at:%H:%M} UTC.")
+        print("Not sent:", error)
     else:
         print("From the cache:" if answer.cached else "Searched:", answer.text)

@@ -6,7 +6,8 @@ openai.OpenAIError
     ├── NoSourcesError
     ├── IncompleteReplyError
     ├── MalformedReplyError
-    └── SearchLimitError
+    ├── SearchLimitError
+    └── ExtractionError (defined beside `Extraction`)
 UserWarning
 └── NoSourcesWarning
 ```
@@ -23,7 +24,7 @@ from shannon_search.answer import Answer
 
 
 class ShannonError(OpenAIError):
-    """The base of this project's errors. Raised itself when the store at `store_url` fails."""
+    """The base of this project's errors. A failure of the store at `store_url` is caught as this."""
 
     def __reduce__(self) -> tuple[Any, ...]:
         # The default calls `cls(*args)`, which lacks what the subclasses' constructors need.
