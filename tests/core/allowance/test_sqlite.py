@@ -50,6 +50,15 @@ def test_missing_folders_are_made_and_the_file_is_private(emulator, tmp_path, mo
     assert emulator.api_key.encode() not in file.read_bytes()
 
 
+def test_a_relative_path_stays_where_it_was_when_the_client_was_made(emulator, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    client = ShannonClient(store_url="sqlite:///store.db")
+    client.search(QUESTION)
+    (tmp_path / "elsewhere").mkdir()
+    monkeypatch.chdir("elsewhere")
+    assert client.searches_today() == 1
+
+
 def test_an_empty_file_becomes_a_private_store(make_client, sqlite_file):
     sqlite_file.touch(0o644)
     assert make_client().searches_today() == 0

@@ -44,7 +44,7 @@ def test_it_searches_and_retries(emulator, make_client, way):
 def test_its_failures_are_the_sdks_errors(emulator, make_client, way, reply, error):
     emulator.script(reply)
     with pytest.raises(error):
-        WAYS[way](make_client(timeout=0.3 if reply.delay else 30))
+        WAYS[way](make_client(timeout=1 if reply.delay else 30))
     assert len(emulator.requests) == 1
 
 

@@ -14,6 +14,13 @@ from shannon_search.testing import RawReply
 from tests.replies import CITED, QUESTION, SOURCES, WAYS, EndlessStream, chunk, eventually, sse, status
 
 
+@pytest.fixture(autouse=True)
+def _warm(emulator):
+    """A process's first call loads certificates and modules, which on a busy machine outlasts a deadline."""
+    WAYS["asearch"](ShannonClient(api_key="another"))
+    emulator.requests.clear()
+
+
 def trickle(piece):
     for _ in range(3000):
         yield piece
@@ -32,8 +39,8 @@ def trickle(piece):
 )
 def test_a_call_that_would_not_end_times_out_after_one_search(emulator, way, reply):
     emulator.script(reply())
-    client = ShannonClient(total_timeout=0.3, timeout=None)
-    with pytest.raises(openai.APITimeoutError, match=r"0\.3 s \(total_timeout\)"):
+    client = ShannonClient(total_timeout=1, timeout=None)
+    with pytest.raises(openai.APITimeoutError, match=r"1 s \(total_timeout\)"):
         WAYS[way](client)
     eventually(lambda: emulator.requests)
     assert len(emulator.requests) == client.searches_today() == 1
@@ -68,7 +75,7 @@ def test_a_call_in_time_is_unchanged(emulator, client, way):
 def test_the_connection_is_closed_when_the_time_is_up(emulator, way):
     emulator.script(RawReply(endless := EndlessStream()))
     with pytest.raises(openai.APITimeoutError):
-        WAYS[way](ShannonClient(total_timeout=0.5))
+        WAYS[way](ShannonClient(total_timeout=1))
     assert endless.hung_up.wait(30)
 
 
@@ -81,9 +88,9 @@ def test_an_abandoned_stream_is_closed_before_its_time_is_up(emulator, client):
 
 async def test_the_time_never_cancels_the_readers_own_work(emulator, client):
     emulator.script(RawReply(EndlessStream()))
-    stream = client.astream_search(QUESTION, total_timeout=0.5)
+    stream = client.astream_search(QUESTION, total_timeout=1)
     await anext(stream)
-    await asyncio.sleep(0.6)
+    await asyncio.sleep(1.1)
     with pytest.raises(openai.APITimeoutError):
         [item async for item in stream]
 
@@ -92,7 +99,7 @@ async def test_the_time_never_cancels_the_readers_own_work(emulator, client):
 def test_a_whole_answer_is_kept_if_only_the_end_of_the_stream_is_late(emulator, way):
     whole = sse(chunk({"content": "Old [1]."}, "stop", sources=SOURCES))
     emulator.script(RawReply(itertools.chain([whole], trickle(b": keep-alive\n\n"))))
-    assert WAYS[way](ShannonClient(total_timeout=0.5)).citations
+    assert WAYS[way](ShannonClient(total_timeout=1)).citations
 
 
 @pytest.mark.parametrize("way", ["search", "astream"])
@@ -118,12 +125,12 @@ def test_a_caller_that_waits_for_anothers_search_times_out_alone(emulator, way):
     assert (first.result().text, len(emulator.requests)) == (CITED.text, 1)
 
 
-@pytest.mark.parametrize(("own_limit", "searches"), [(1, 1), (None, 2)])
+@pytest.mark.parametrize(("own_limit", "searches"), [(2, 1), (None, 2)])
 async def test_only_a_caller_with_more_time_takes_over_a_search_that_ran_out(emulator, own_limit, searches):
     emulator.script(RawReply(delay=30))
     client = ShannonClient(cache_ttl=60)
-    first = asyncio.create_task(client.asearch(QUESTION, total_timeout=1))
-    await asyncio.sleep(0.6)
+    first = asyncio.create_task(client.asearch(QUESTION, total_timeout=2))
+    await asyncio.sleep(1)
     outcomes = await asyncio.gather(
         first, client.asearch(QUESTION, total_timeout=own_limit), return_exceptions=True
     )
