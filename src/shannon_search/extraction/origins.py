@@ -6,6 +6,7 @@ traced has no source.
 """
 
 import re
+from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any, NamedTuple
@@ -101,8 +102,14 @@ def _keys(value: Any, parts: dict[_Step, Any], written: dict[_Step, Any]) -> dic
 
 def _positions(parts: dict[_Step, Any], written: list[Any], *, is_ordered: bool) -> dict[_Step, _Step]:
     """Give each item the position of the written one that is most like it."""
-    contents = [_Content.of(item) for item in written]
-    found = [_most_alike(_Content.of(item), contents, own) for own, item in enumerate(parts.values())]
+    everything = dict(enumerate(map(_Content.of, written)))
+    by_words: dict[frozenset[str], dict[int, _Content]] = defaultdict(dict)
+    for n, content in everything.items():
+        by_words[content.words][n] = content
+    found = [
+        _most_alike(item, by_words.get(item.words, everything), own)
+        for own, item in enumerate(map(_Content.of, parts.values()))
+    ]
     if is_ordered and len(parts) == len(written) and None in found:
         if all(place in (own, None) for own, place in enumerate(found)):
             return {step: own for own, step in enumerate(parts)}  # rewritten, and nothing has moved
@@ -111,10 +118,10 @@ def _positions(parts: dict[_Step, Any], written: list[Any], *, is_ordered: bool)
     return {step: place for step, place in zip(parts, found, strict=True) if place is not None}
 
 
-def _most_alike(item: _Content, contents: list[_Content], own: int) -> int | None:
-    if contents[own : own + 1] == [item]:
+def _most_alike(item: _Content, contents: dict[int, _Content], own: int) -> int | None:
+    if contents.get(own) == item:
         return own
-    scores = {n: score for n, each in enumerate(contents) if (score := item.likeness(each))}
+    scores = {n: score for n, each in contents.items() if (score := item.likeness(each))}
     top = max(scores.values(), default=None)
     best = [n for n, score in scores.items() if score == top]
     if own in best:
