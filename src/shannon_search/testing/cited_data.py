@@ -40,6 +40,10 @@ class _Filled(NamedTuple):
     notes: list[Json]
 
 
+_ENDLESS = _Filled(None, [])
+"""For a definition inside itself. Filled from the same page, a company would be its own parent."""
+
+
 def cited_arguments(parameters: Json, question: str, results: Sequence[Page]) -> Json:
     """Return the arguments of the function, filled from the search's `results`."""
     data, notes = _Filler(parameters, question, results).fill(parameters["properties"]["data"], _Field())
@@ -63,8 +67,8 @@ class _Filler:
             case bool():
                 return _Filled(None, [])
             case {"$ref": str(reference)}:
-                if field.inside.count(reference) > 1:
-                    return _Filled(None, [])
+                if reference in field.inside:
+                    return _ENDLESS
                 target = self._root
                 for step in reference.split("/")[1:]:
                     target = target.get(step, {})
@@ -83,21 +87,18 @@ class _Filler:
 
     def _best_of(self, options: list[Json], field: _Field) -> _Filled:
         filled = [self.fill(option, field) for option in options]
-        return max(filled, key=lambda each: (bool(each.notes), each.value is None))
+        return max(filled, key=lambda each: (bool(each.notes), each is not _ENDLESS, each.value is None))
 
     def _object(self, schema: Json, field: _Field) -> _Filled:
         values, notes = {}, []
         for key, part in schema.get("properties", {}).items():
-            is_required = key in schema.get("required", ())
-            if len(set(field.inside)) < len(field.inside) and not is_required:
-                continue
             inner = field._replace(
                 path=(*field.path, key.replace("\\", "\\\\").replace(".", "\\.")),
                 name=key if stems(key) - _KINDS_OF_VALUE else f"{field.name} {key}",
                 description=part.get("description", "") if isinstance(part, dict) else "",
             )
             filled = self.fill(part, inner)
-            if filled.notes or is_required:
+            if filled.notes or key in schema.get("required", ()):
                 values[key] = filled.value
                 notes += filled.notes
         return _Filled(values, notes)
@@ -141,7 +142,17 @@ def _placeholder(schema: Json) -> Any:
         case {"type": "boolean"}:
             return False
         case {"type": "integer" | "number"}:
-            lowest = schema.get("minimum", schema.get("exclusiveMinimum", -math.inf) + 1)
-            return min(max(0, lowest), schema.get("maximum", schema.get("exclusiveMaximum", math.inf) - 1))
+            return _number_within(schema)
     text = _FORMATS.get(schema.get("format", ""), "unknown")
     return text.ljust(schema.get("minLength", 0), "?")[: schema.get("maxLength")]
+
+
+def _number_within(schema: Json) -> Any:
+    """Return the number nearest to 0 that the schema's bounds and step allow."""
+    above: float = schema.get("exclusiveMinimum", -math.inf)
+    below: float = schema.get("exclusiveMaximum", math.inf)
+    lowest, highest = schema.get("minimum", above), schema.get("maximum", below)
+    step = schema.get("multipleOf", 1)
+    nearest = round(min(max(0, lowest), highest) / step)
+    numbers = (step * n for n in (nearest, nearest + 1, nearest - 1))
+    return next((n for n in numbers if above < n < below and lowest <= n <= highest), (lowest + highest) / 2)
