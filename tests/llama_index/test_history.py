@@ -85,3 +85,10 @@ def test_tool_arguments_past_the_depth_limit_never_reach_llama_index(emulator):
         Shannon().chat([HI])
     with pytest.raises(MalformedReplyError, match="nested past the limit"):
         list(Shannon().stream_chat([HI]))
+
+
+@pytest.mark.parametrize(("own", "given"), [({"stream_usage": True}, {}), ({}, {"stream_usage": True})])
+def test_stream_usage_asks_chat_completions_for_the_token_counts(emulator, api, own, given):
+    list(Shannon(api=api, **own).stream_chat([HI], **given))
+    asked = {name: value for name, value in emulator.requests[-1].body.items() if name.startswith("stream_")}
+    assert asked == ({"stream_options": {"include_usage": True}} if api == "chat_completions" else {})
