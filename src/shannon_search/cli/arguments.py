@@ -15,13 +15,18 @@ class _Parser(argparse.ArgumentParser):
         self.exit(WRONG_ARGUMENTS, f"{self.prog}: {message} (see --help)\n")
 
 
+def _not_blank(value: str) -> str:
+    """Refuse what an unset shell variable leaves."""
+    if not value.replace(",", "").strip():
+        raise argparse.ArgumentTypeError("is blank")
+    return value
+
+
 class _Listed(argparse.Action):
     """Takes `a b`, `a,b` and a repeated flag alike."""
 
     def __call__(self, parser: object, namespace: object, values: Any, flag: object = None) -> None:
-        # An unset shell variable must not turn a filter off.
-        if not (listed := " ".join(values).replace(",", " ").split()):
-            raise argparse.ArgumentError(self, "is blank")
+        listed = " ".join(values).replace(",", " ").split()
         setattr(namespace, self.dest, [*(getattr(namespace, self.dest) or ()), *listed])
 
 
@@ -88,7 +93,7 @@ def _ask(ask: argparse.ArgumentParser) -> None:
 def _count(count: argparse.ArgumentParser) -> None:
     count.epilog = "It counts the searches made through that store with SHANNON_API_KEY and SHANNON_API_BASE."
     # A new process has made no searches, so without a store the count would always be 0.
-    count.add_argument("--store-url", metavar="URL", required=True, help=_STORE)
+    count.add_argument("--store-url", metavar="URL", type=_not_blank, required=True, help=_STORE)
 
 
 def _emulate(emulate: argparse.ArgumentParser) -> None:
@@ -107,6 +112,7 @@ def _mcp(mcp: argparse.ArgumentParser) -> None:
         mcp.add_argument(
             f"--{kind}-domains",
             nargs="+",
+            type=_not_blank,
             action=_Listed,
             metavar="DOMAIN",
             help=f"{effect} the sources on these hosts and their subdomains",

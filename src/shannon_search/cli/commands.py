@@ -107,7 +107,11 @@ def _ask(arguments: Namespace) -> int:
         console.tell("The answer was cut off at the model's length limit.")
     if warning:
         console.tell(warning)
-    return 0 if answer.sources else NO_SOURCES
+    elif answer.finish_reason == "refusal":
+        console.tell("The model refused the request.")
+    if not answer.sources:
+        return NO_SOURCES
+    return FAILED if answer.finish_reason == "refusal" else 0
 
 
 def _count(arguments: Namespace) -> int:

@@ -93,6 +93,14 @@ def test_an_answer_without_sources_has_a_status_of_its_own(emulator):
     assert "00:00 UTC" in err
 
 
+@pytest.mark.parametrize(("sources", "expected"), [(SOURCES, 1), ([], 3)])
+def test_a_refusal_does_not_pass_for_an_answer(emulator, sources, expected):
+    emulator.script(Reply("I cannot help with that.", sources=sources, finish_reason="refusal"))
+    code, _, err = run("ask", QUESTION)
+    assert (code, err.count("\n")) == (expected, 1)
+    assert "refused" in err
+
+
 @pytest.mark.parametrize(
     ("arguments", "expected", "cause"),
     [
@@ -101,6 +109,7 @@ def test_an_answer_without_sources_has_a_status_of_its_own(emulator):
         (["ask", "--timeout", "-1", "q"], 2, "timeout"),
         (["ask", "--json", "--markdown", "q"], 2, "not allowed"),
         (["count"], 2, "--store-url"),
+        (["count", "--store-url", ""], 2, "blank"),
         (["mcp", "--port", "0"], 2, "--transport"),
         (["mcp", "--include-domains", "site.example/news"], 2, "not a domain"),
         (["mcp", "--include-domains", ""], 2, "blank"),
