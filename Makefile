@@ -4,7 +4,7 @@ BIN := .venv/bin
 override Q := $(value Q)
 export Q
 
-.PHONY: demo test test-agents test-package test-nli test-browser live lint format docs bench
+.PHONY: demo test test-agents test-package test-nli test-browser test-llama-cpp live lint format docs bench
 
 demo: .venv/.demo  ## Cited answers through LangChain and LlamaIndex; Q="..." asks your own question
 	@$(BIN)/python examples/demo.py
@@ -15,14 +15,20 @@ test: .venv/.dev  ## The tests; they need no key and no network
 test-agents: .venv/.dev  ## The search tool in six agent frameworks, each in an environment of its own
 	$(BIN)/pytest -m agents tests/agents
 
-test-package: .venv/.dev  ## Build, then install the wheel and the git URL into new environments
+test-package: .venv/.dev  ## In new environments: each extra alone, the README's install lines, the lower bounds
 	$(BIN)/pytest -m package tests/package
 
-test-nli: .venv-nli/.installed  ## The NLI checker; installs PyTorch and downloads a model
+test-nli: .venv-nli/.installed  ## The local model, on the oldest transformers and the newest; installs PyTorch
+	.venv-nli/bin/python -m pip install --quiet "$$(grep -o 'transformers>=[0-9.]*' pyproject.toml | tr '>' =)"
+	.venv-nli/bin/pytest -m nli tests/evidence/judges/test_nli.py
+	.venv-nli/bin/python -m pip install --quiet --upgrade transformers
 	.venv-nli/bin/pytest -m nli tests/evidence
 
 test-browser: .venv/.dev  ## The web chat example in Chromium, which must be on PATH
 	$(BIN)/pytest -m browser tests/test_web_chat.py
+
+test-llama-cpp: .venv/.dev .venv-llama-cpp/.server .venv-llama-cpp/model.gguf  ## Both adapters against llama.cpp; needs micromamba
+	$(BIN)/pytest -m llama_cpp tests/llama_cpp
 
 lint: .venv/.dev  ## Style, types and layers
 	$(BIN)/ruff check .
@@ -69,3 +75,10 @@ $(BIN)/python:
 	$(PYTHON) -m venv .venv-nli
 	.venv-nli/bin/python -m pip install --quiet --editable ".[nli]" torch==2.13.0 hypothesis pytest pytest-asyncio
 	@touch $@
+
+.venv-llama-cpp/.server:
+	micromamba create --quiet --yes --prefix "$(CURDIR)/.venv-llama-cpp/server" --override-channels --channel conda-forge "llama.cpp>=9222[build=cpu*]"
+	@touch $@
+
+.venv-llama-cpp/model.gguf: tests/llama_cpp/model.py | .venv/.dev
+	$(BIN)/uv run --no-build --python $(BIN)/python $< $@

@@ -3,7 +3,7 @@ import inspect
 import sys
 
 import pytest
-from mcp import Client, StdioServerParameters
+from mcp import Client, StdioServerParameters, stdio_client
 
 from shannon_search import AsyncSearchTool, Bibliography, NoSourcesWarning, SearchTool
 from shannon_search.testing import Reply
@@ -70,9 +70,8 @@ def test_searches_share_numbers_only_through_a_bibliography(make_tool):
 async def test_an_mcp_client_gets_text_structure_and_causes(emulator):
     emulator.script(CITED, UNSOURCED, status(402))
     arguments = ["-m", "shannon_search", "mcp", "--max-searches-per-day", "2"]
-    async with Client(
-        StdioServerParameters(command=sys.executable, args=arguments, env=emulator.env)
-    ) as client:
+    server = StdioServerParameters(command=sys.executable, args=arguments, env=emulator.env)
+    async with Client(stdio_client(server)) as client:
         [tool] = (await client.list_tools()).tools
         queries = [QUESTION, QUESTION, QUESTION, " ", QUESTION, QUESTION]
         found, unsourced, failed, blank, _, capped = [

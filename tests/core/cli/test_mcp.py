@@ -7,7 +7,7 @@ from contextlib import ExitStack
 from importlib.metadata import version
 
 import pytest
-from mcp import Client, StdioServerParameters
+from mcp import Client, StdioServerParameters, stdio_client
 
 from shannon_search.testing import RawReply, Reply
 from tests.core.cli.command import COMMAND, run, start
@@ -22,7 +22,8 @@ def rpc(method, **params):
 
 
 def over_stdio(*flags):
-    return Client(StdioServerParameters(command=COMMAND, args=["mcp", *flags], env=dict(os.environ)))
+    server = StdioServerParameters(command=COMMAND, args=["mcp", *flags], env=dict(os.environ))
+    return Client(stdio_client(server))
 
 
 @pytest.fixture

@@ -80,7 +80,7 @@ def search_in(folder, question):
 
 
 @pytest.mark.parametrize("newline", ["\n", "\r\n", "\r"])
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-32", "cp1252"])
 def test_files_work_as_people_save_them(tmp_path, encoding, newline):
     text = "---\nkind: note\n---\n# Café\n\n- The café’s terrace opens\n  at nine [4].\n- It shuts at dusk.\n"
     (tmp_path / "sub").mkdir()

@@ -84,6 +84,7 @@ class TestText:
         [
             ("Мост открыт".encode("cp1251"), "text/plain; charset=windows-1251"),
             ('<meta charset="koi8-r"><p>Мост открыт</p>'.encode("koi8-r"), "text/html"),
+            ("Мост открыт".encode("koi8-r"), 'text/plain; charset="koi8-r"'),
             ("Мост открыт".encode("utf-16"), "text/plain"),
             ("Мост открыт".encode(), "text/plain; charset=nonsense"),
         ],
@@ -161,6 +162,14 @@ class TestLimits:
     def test_a_pdf_sheet_that_would_fill_the_memory_is_refused(self, site, reader, caplog):
         assert reader.read([site.page("/", pdf_of("a) Tj (b" * 400_000), "application/pdf")]) == {}
         assert "bytes on one sheet" in caplog.text
+
+    def test_a_small_pdf_is_not_inflated_without_limit(self, site, reader, caplog):
+        writer, content = pypdf.PdfWriter(), DecodedStreamObject()
+        content.set_data(b" " * 100_000_000)
+        writer.add_blank_page(600, 800).replace_contents(content.flate_encode())
+        writer.write(file := io.BytesIO())
+        assert reader.read([site.page("/", file.getvalue(), "application/pdf")]) == {}
+        assert "LimitReachedError" in caplog.text
 
     def test_size_is_counted_after_decompression(self, site, read, caplog):
         fits = site.page("/fits", "x" * 50_000)
