@@ -13,7 +13,7 @@ from langchain_core.prompts import ChatPromptTemplate
 from langgraph.checkpoint.memory import InMemorySaver
 
 from langchain_shannon import ChatShannon, answer_from, documents_from, message_from
-from shannon_search import ShannonClient
+from shannon_search import ShannonClient, Usage
 from tests.replies import CITED, QUESTION, TEXT, collected
 
 pytestmark = pytest.mark.filterwarnings("ignore::langchain_core._api.LangChainBetaWarning")
@@ -73,6 +73,8 @@ PATHS = {
 def test_every_path_keeps_everything(emulator, api, path, output_version):
     emulator.responder = lambda _: CITED
     expected = ShannonClient().search(QUESTION)
+    if path == "cache":  # a hit says so, and costs no tokens
+        expected = expected.model_copy(update={"cached": True, "usage": Usage()})
     message = PATHS[path](ChatShannon(web_search=True, api=api, output_version=output_version))
 
     assert message.text == TEXT
