@@ -106,8 +106,8 @@ def _assistant(message: AIMessage) -> Json:
         "role": "assistant",
         "content": content if type(content) is str else _joined(_text_parts(content), ""),
     }
-    if calls := tool_calls_of(message):
-        sent["tool_calls"] = [function_call(*call) for call in calls]
+    if message.tool_calls or message.invalid_tool_calls:
+        sent["tool_calls"] = [function_call(*call) for call in tool_calls_of(message)]
         sent["content"] = sent["content"] or None
         for block in _blocks(content):
             if block.get("type") in ("tool_use", "tool_call"):

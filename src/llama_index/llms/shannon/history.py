@@ -9,6 +9,7 @@ from llama_index.core.base.llms.types import (
     CitableBlock,
     CitationBlock,
     ImageBlock,
+    MessageRole,
     TextBlock,
     ThinkingBlock,
     ToolCallBlock,
@@ -16,7 +17,8 @@ from llama_index.core.base.llms.types import (
 
 from shannon_search.integration import Json, arguments_json, function_call
 
-_ROLES = {"chatbot": "assistant", "model": "assistant", "function": "tool"}
+_OTHER_NAMES = {"chatbot": "assistant", "model": "assistant", "function": "tool"}
+_ROLES = {role: _OTHER_NAMES.get(role.value, role.value) for role in MessageRole}
 
 
 def wire_messages(messages: Sequence[ChatMessage]) -> list[Json]:
@@ -25,7 +27,7 @@ def wire_messages(messages: Sequence[ChatMessage]) -> list[Json]:
 
 
 def _translated(message: ChatMessage) -> Json:
-    role = _ROLES.get(role := message.role.value, role)
+    role = _ROLES[message.role]
     blocks = message.blocks
     if len(blocks) == 1 and type(blocks[0]) is TextBlock:
         sent: Json = {"role": role, "content": blocks[0].text}
