@@ -52,7 +52,7 @@ class RedisServer:
             deadline = Deadline(self.reply_seconds, _cluster_timeout)
             return deadline.result_of(lambda: self._cluster().eval(script, 1, key, *arguments))
         except (redis.RedisError, *_UNREACHABLE) as error:
-            if not self._is_cluster and (isinstance(error, AskError) or "in cluster mode" in str(error)):
+            if not self._is_cluster and _is_from_a_cluster(error):
                 raise ShannonError(
                     "The Redis server at store_url is a node of a cluster. Begin store_url with "
                     "redis+cluster://, or with rediss+cluster:// for TLS."
@@ -77,6 +77,12 @@ class RedisServer:
         # Before redis-py 6, a cluster's retries have a setting of their own.
         retries = {"cluster_error_retry_attempts": 0} if redis.VERSION[0] < 6 else {}
         return redis.RedisCluster.from_url(self._url, **self._options, **retries)
+
+
+def _is_from_a_cluster(error: Exception) -> bool:
+    # redis-py 5 leaves a redirection as the server worded it.
+    said = str(error)
+    return isinstance(error, AskError) or said.startswith(("MOVED ", "ASK ")) or "in cluster mode" in said
 
 
 def _cluster_timeout() -> TimeoutError:
