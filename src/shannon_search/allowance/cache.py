@@ -51,7 +51,7 @@ def cache_key(account: str, path: str, headers: dict[str, str] | None, body: Jso
 
 
 def entry_for(answer: Answer) -> bytes:
-    """Return what is stored for `answer`. It is at most ten times as long as the reply."""
+    """Return what is stored for `answer`. Its citations cannot make it ten times as long as the reply."""
     sent = len(answer.text) + sum(len(source.url) + len(source.title) for source in answer.sources)
     sizes = accumulate(len(citation.model_dump_json().encode()) for citation in answer.citations)
     entry: _Plain | _Packed
