@@ -1,11 +1,13 @@
 """Text as people save it."""
 
+from codecs import BOM_UTF16_BE, BOM_UTF16_LE
+
 from bs4 import UnicodeDammit
 
 
 def decoded(data: bytes, what: str) -> str:
     """Return the text of a file or of standard input, which `what` names in the error."""
-    if not data:
+    if data in (b"", BOM_UTF16_LE, BOM_UTF16_BE):
         return ""
     # A byte-order mark decides, and then this order. Any bytes fit the last, which keeps the library from
     # guessing: guesses misread short texts.

@@ -108,6 +108,7 @@ def test_no_sources_can_raise_with_the_answer_or_be_ignored(emulator, way):
         (None, {}, "must be a string"),
         (["hi"], {}, "must be a string"),
         ("q", {"odd": {1}}, "cannot be sent"),
+        ("q", {"extra_body": ["a"]}, "extra_body must be a dict"),
         ("q", {"n": 2}, "n must be 1"),
         ("q", {"web_search": False}, "cannot turn web_search off"),
         ("q", {"api_key": "other"}, "api_key cannot be set for one call"),

@@ -13,10 +13,11 @@ from shannon_search.render.inline import InlineWriter
 from shannon_search.render.safe_text import as_markdown_text, is_web_url, markdown_link, without_controls
 from shannon_search.render.verdicts import VERDICT_LABELS, checked_claims
 
-NO_SOURCES_NOTICE = (
+_NO_SOURCES = (
     "No sources: this answer was written without search results. Either nothing was found, or the "
     "day's search allowance is spent until 00:00 UTC."
 )
+_REFUSED = "No sources: the model refused the request."
 _MAX_DEPTH = 100
 
 
@@ -24,7 +25,8 @@ def to_markdown(answer: Answer, sources: ListedSources = "all") -> str:
     """See `Answer.to_markdown`."""
     if sources not in get_args(ListedSources):
         raise ValueError(f"sources must be 'all', 'cited' or 'none', not {sources!r}.")
-    parts = [f"> **{NO_SOURCES_NOTICE}**"] if answer.search_status == "no_sources" else []
+    notice = _REFUSED if answer.finish_reason == "refusal" else _NO_SOURCES
+    parts = [f"> **{notice}**"] if answer.search_status == "no_sources" else []
     parts.append(_body(answer))
     cited = {citation.number for citation in answer.citations} if sources == "cited" else set()
     if listed := [source for source in answer.sources if sources == "all" or source.number in cited]:

@@ -118,8 +118,8 @@ class ShannonEmulator:
             return _refusal(404, f"The emulator has no {method} {path}.")
         try:
             body = json.loads(content)
-        except ValueError:
-            return _refusal(400, "The body is not JSON.")
+        except (ValueError, RecursionError):
+            return _refusal(400, "The body is not JSON, or is nested too deeply.")
         request = Request(path, headers, body)
         self.requests.append(request)
         if not (headers.get("authorization", "").removeprefix("Bearer").strip() or headers.get("x-api-key")):

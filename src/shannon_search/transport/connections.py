@@ -12,7 +12,7 @@ from typing import Any
 import openai
 
 http = sys.modules[openai.DefaultHttpxClient.__mro__[1].__module__.partition(".")[0]]
-"""The library that the SDK is built on: httpx (2.x) or httpx2 (3.x)."""
+"""The library that the SDK is built on: httpx, or httpx2 from its release 3.0 on."""
 
 
 @cache

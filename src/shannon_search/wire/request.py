@@ -23,6 +23,8 @@ def flattened(params: Mapping[str, Any]) -> Json:
     }
     for name in _HOLDERS:
         if held := params.get(name):
+            if not isinstance(held, Mapping):
+                raise ValueError(f"{name} must be a dict of request fields, not {type(held).__name__}.")
             flat |= flattened(held)
     return flat
 

@@ -36,6 +36,7 @@ def test_json_and_markdown_for_pipes(client):
 def test_the_question_may_come_on_standard_input(emulator, encoding):
     assert run("ask", given="Is tea €10 in £?\r\n".encode(encoding))[0] == 0
     assert emulator.requests[0].body["messages"][0]["content"] == "Is tea €10 in £?"
+    assert "blank" in run("ask", given="".encode(encoding))[2]
 
 
 @pytest.mark.parametrize(

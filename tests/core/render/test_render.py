@@ -313,3 +313,8 @@ def test_the_caller_chooses_which_sources_are_listed(written, sources, titles):
 def test_an_unknown_choice_of_sources_is_refused(written):
     with pytest.raises(ValueError, match="'all', 'cited' or 'none', not 'used'"):
         written("Old [2].").to_html(sources="used")
+
+
+def test_a_refusal_is_not_blamed_on_the_allowance():
+    shown = Answer(text="I cannot help.", search_status="no_sources", finish_reason="refusal").to_markdown()
+    assert shown == "> **No sources: the model refused the request.**\n\nI cannot help."
