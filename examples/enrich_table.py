@@ -21,8 +21,8 @@ from contextlib import suppress
 from datetime import date
 from pathlib import Path
 
-import charset_normalizer
 import openai
+from bs4 import UnicodeDammit
 from pydantic import Field, create_model
 from service import use_key_or_emulator
 from tqdm import tqdm
@@ -44,10 +44,10 @@ SAMPLE = [
 
 def read_table(path, needed):
     """Return the header, the rows and the delimiter of a CSV file as a spreadsheet saves it."""
-    text = charset_normalizer.from_path(path, cp_isolation=["utf_8", "utf_16", "cp1252"]).best()
-    if text is None:
+    text = UnicodeDammit(path.read_bytes(), user_encodings=["utf-8", "cp1252"]).unicode_markup
+    if text is None or "\0" in text:
         raise ValueError(f"{path} is not text. Save it as CSV in UTF-8.")
-    text = re.sub(r"\Asep=.\s", "", str(text))
+    text = re.sub(r"\Asep=.\s", "", text)
     delimiter = max(",;\t|", key=lambda each: evenness(rows_in(text, each)))
     rows = [without_empty_end(row) for row in rows_in(text, delimiter, strict=True)]
     if not rows:
