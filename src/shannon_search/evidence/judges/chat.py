@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
-from typing import Unpack
+from typing import Self, Unpack
 
 import openai
 from pydantic import BaseModel, Field, ValidationError
@@ -98,6 +98,12 @@ class ChatJudge:
         """Close the connections. A later call opens new ones."""
         self._options.close()
 
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exc_info: object) -> None:
+        self.close()
+
     def _ask(self, claim: str, page: Page) -> Check:
         data = {"claim": claim, "passages": passages_for([Statement(claim)], page, _PASSAGE_CHARACTERS)}
         messages = [
@@ -115,13 +121,13 @@ class ChatJudge:
 
 
 def _check_from(answer: Answer, page_text: str) -> Check:
-    arguments = next((call.arguments for call in answer.tool_calls if call.name == _FUNCTION), "")
+    arguments = answer.tool_calls[0].arguments if answer.tool_calls else ""
     try:
         verdict = _Verdict.model_validate_json(arguments)
     except ValidationError:
         return unchecked("the judge's reply holds no verdict")
     if not verdict.supported:
-        return not_found(verdict.reason)
+        return not_found(verdict.reason.strip() or "the judge found no support")
     # Models copy a line break as a space. The quote that is kept is the page's own.
     found = re.search(r"\s+".join(map(re.escape, verdict.quote.split())), page_text)
     return quoted(Check("supported", found and found[0], 1.0), page_text)
