@@ -36,12 +36,20 @@ def test_each_citation_gets_a_verdict_from_one_fetch_of_its_page(site, verify):
     answer = answer_of(
         ("The bridge opened in 1966.", page), ("It opened in 1974.", page), ("It is red.", gone)
     )
-    assert [(citation.verdict, citation.quote) for citation in verify(answer).citations] == [
-        ("supported", "The bridge opened in 1966."),
-        ("not_found", None),
-        ("unchecked", None),
+    assert [(each.verdict, each.quote, each.reason) for each in verify(answer).citations] == [
+        ("supported", "The bridge opened in 1966.", None),
+        ("not_found", None, "the page says 1966"),
+        ("unchecked", None, "HTTP 404"),
     ]
     assert sorted(site.paths) == ["/gone", "/page"]
+
+
+def test_a_wall_is_no_page_and_the_reason_shows_wherever_the_verdict_does(site, verify):
+    wall = site.page("/", "<title>Sign in</title><h1>Sign in to keep reading</h1>", "text/html")
+    checked = verify(Answer.from_text("It is red.[1]", [Source(number=1, title="", url=wall)]))
+    assert checked.citations[0].verdict == "unchecked"
+    for shown in checked.to_markdown(), checked.to_html(), checked.model_dump_json():
+        assert "a sign-in wall" in shown.replace("\\", "")
 
 
 def test_nothing_else_changes(site, verify):

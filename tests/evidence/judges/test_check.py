@@ -19,13 +19,6 @@ About 150,000 cars cross it each day. The toll rose by 2.5% last year. The works
 | Faro | sunny |"""
 
 
-@pytest.fixture(
-    scope="module", params=[None, pytest.param("cross-encoder/nli-MiniLM2-L6-H768", marks=pytest.mark.nli)]
-)
-def check(request):
-    return Verifier(nli_model=request.param).check
-
-
 @pytest.mark.parametrize(
     ("claim", "quoted"),
     [
@@ -172,8 +165,8 @@ def test_spellings_of_one_value_are_equal(check, one, other):
     ("claim", "verdict"),
     [("The bridge opened on 1966-08-06.", "supported"), ("Gustave Eiffel designed the bridge.", "not_found")],
 )
-def test_the_default_is_right_where_the_small_model_is_not(claim, verdict):
-    assert Verifier().check(claim, PAGE).verdict == verdict
+def test_a_date_in_digits_is_read_and_a_designer_is_not_a_builder(check, claim, verdict):
+    assert check(claim, PAGE).verdict == verdict
 
 
 @pytest.mark.parametrize(("name", "verdict"), [("Ray Boynton", "supported"), ("Gustave Eiffel", "not_found")])

@@ -1,11 +1,10 @@
 """One claim laid beside one page: the sentences that bear on it, and what speaks for and against it."""
 
-import math
 import re
-from itertools import pairwise
+from itertools import chain
 
-from shannon_search.evidence.judges.meaning import exchanged_word, other_meaning
-from shannon_search.evidence.judges.values import in_page_terms, wrong_value
+from shannon_search.evidence.judges.meaning import doubt_about, other_meaning, swapped_names
+from shannon_search.evidence.judges.values import in_page_terms, runs_of, wrong_value
 from shannon_search.evidence.text.ranking import Page
 from shannon_search.evidence.text.statement import Statement
 from shannon_search.evidence.text.terms import Term
@@ -18,6 +17,9 @@ _LACKING = 0.25
 """A sentence restates a claim if it lacks at most this share of its terms, or just one."""
 _CLAUSE = 4
 """The fewest terms of a clause that is compared by itself."""
+_PRONOUN = re.compile(r"(It|He|She|They)\b")
+_LOOK_BACK = 6
+"""Through how many sentences a pronoun is followed."""
 _QUOTE_CHARACTERS = 600
 """A quote takes in further sentences only up to this length."""
 
@@ -27,7 +29,8 @@ class Comparison:
 
     def __init__(self, claim: Statement, page: Page) -> None:
         self.claim, self.page = claim, page
-        self._terms: list[Term] = []
+        self.terms: list[Term] = []
+        """The claim's terms, with the page's keys."""
         self.evidence: list[int] = []
         """The sentences that cover the claim, best first."""
         self.conflict: str | None = None
@@ -39,52 +42,44 @@ class Comparison:
 
     def _compare(self, claim: list[Term]) -> None:
         page = self.page
-        closest = {index: page.terms(index) for index in page.best(page.weights(claim), _CLOSEST)}
-        claim = in_page_terms(claim, list(closest.values()), page)
-        self._terms += claim
-        conflict, doubt = wrong_value(claim, list(closest), page)
-        self.conflict, self.doubt = self.conflict or conflict, self.doubt or doubt
+        closest = [self._read(index) for index in page.best(page.weights(claim), _CLOSEST)]
+        claim = in_page_terms(claim, closest, page)
+        self.terms += claim
+        self.conflict = self.conflict or wrong_value(claim, closest, page)
         whole = self._restatement(claim)
         self.evidence += [
             it for it in page.cover(page.weights(claim), _EVIDENCE, whole) if it not in self.evidence
         ]
         if whole is not None:
-            self.doubt = self.doubt or exchanged_word(claim, page.terms(whole))
+            self.doubt = self.doubt or doubt_about(claim, self._read(whole))
+        elif closest:
+            self.conflict = self.conflict or swapped_names(claim, closest[0])
         for part in [claim] if whole is not None else _clauses(claim):
             if (index := self._restatement(part)) is not None:
-                self.conflict = self.conflict or other_meaning(part, page.terms(index))
+                self.conflict = self.conflict or other_meaning(part, self._read(index))
+
+    def _read(self, index: int) -> list[Term]:
+        """Return a sentence's terms, with an earlier sentence's subject for a pronoun that opens it."""
+        page, earlier = self.page, index
+        while earlier > max(0, index - _LOOK_BACK) and _PRONOUN.match(page.slice(earlier)):
+            earlier -= 1
+        subject = runs_of(page.terms(earlier))[:1] if earlier < index else []
+        return [*chain(*subject), *page.terms(index)]
 
     def _restatement(self, terms: list[Term]) -> int | None:
         """Find the sentence with nearly all of these terms. Looser paraphrases would raise false alarms."""
         page, keys = self.page, {term.key for term in terms}
-        lacks = {index: len(keys - page.keys(index)) for index in page.best(page.weights(terms), _CLOSEST)}
+        closest = page.best(page.weights(terms), _CLOSEST)
+        lacks = {index: len(keys - {term.key for term in self._read(index)}) for index in closest}
         least = min([*lacks.values(), max(1, int(_LACKING * len(keys)))])
         # Of a plan and its outcome, or a statement and its denial, the one that agrees is taken.
         equals = (index for index in lacks if lacks[index] == least)
-        return min(equals, key=lambda index: bool(other_meaning(terms, page.terms(index))), default=None)
-
-    def features(self) -> dict[str, float]:
-        """Measure the overlap. The shares are of the claim's terms, or of its pairs of neighbours."""
-        page, keys = self.page, {term.key for term in self._terms}
-        pairs = set(pairwise(term.key for term in self._terms))
-        page_pairs = {
-            pair for index in self.evidence for pair in pairwise(term.key for term in page.terms(index))
-        }
-        windows = [range(max(0, index - 1), min(len(page.spans), index + 2)) for index in self.evidence]
-        return {
-            "bias": 1,
-            "in_passage": max((len(keys & page.keys(*window)) for window in windows), default=0) / len(keys),
-            "in_evidence": len(keys & page.keys(*self.evidence)) / len(keys),
-            "pairs": len(pairs & page_pairs) / (len(pairs) or 1),
-            "names_missing": math.log1p(sum(term.is_value for term in self._missing())),
-        }
-
-    def _missing(self) -> list[Term]:
-        return [term for term in self._terms if term.key not in self.page.places]
+        return min(equals, key=lambda index: bool(other_meaning(terms, self._read(index))), default=None)
 
     def lack(self) -> str:
         """Say what keeps the score low."""
-        missing = sorted(self._missing(), key=lambda term: not term.is_value)
+        missing = [term for term in self.terms if term.key not in self.page.places]
+        missing.sort(key=lambda term: not term.is_value)
         if words := [*dict.fromkeys(f'"{term.text}"' for term in missing)][:3]:
             return f"the page does not mention {' or '.join(words)}"
         return "the page has the claim's words, but no passage that says it"
@@ -94,7 +89,7 @@ class Comparison:
         page, words = self.page, self.claim.text.rstrip(".").split()
         for first in (
             page.best(page.weights(self.claim.sentences[0]), _CLOSEST)
-            if self._terms
+            if self.terms
             else range(len(page.spans))
         ):
             text = page.slice(first, min(first + len(self.claim.sentences), len(page.spans)) - 1)

@@ -1,6 +1,7 @@
 """Whether a page gives a value for a field: `founded: 1998` has no sentence to compare word by word."""
 
 import datetime
+import re
 from collections.abc import Iterator, Sequence
 from decimal import Decimal
 
@@ -21,14 +22,15 @@ _SENTENCES = 200
 _KINDS = """
     name title value item year date day time number count total amount full official first last main current
     company organization firm business person city town country state region location place address type
-    category list result data usd eur
+    category legal result data usd eur
 """
 _SYNONYMS = """
-    founded established formed incorporated; headquarters hq based; ceo chief; employees staff workers people;
-    price cost fee; population inhabitants residents people; length long; height tall high; depth deep;
-    width wide; weight weighs; revenue sales turnover; born birth; died death; author wrote;
-    opened inaugurated
+    founded established formed incorporated started; headquarters hq based; ceo chief; born birth; died death
+    employees headcount staff workers people; population inhabitants residents people; price cost fee sells
+    length long; height tall high; depth deep; width wide; weight weighs; revenue sales turnover
+    author wrote; architect designed; opened inaugurated; released launched published
 """
+_SCALE = re.compile(r"(?i)\b(thousand|million|billion)s?\b")
 
 
 def _cues(text: str) -> set[str]:
@@ -38,7 +40,7 @@ def _cues(text: str) -> set[str]:
 
 _GENERAL = {term.key for term in terms_of(_KINDS)}
 """Words for a kind of value. A page gives a city or a year without calling it one."""
-_GROUPS = [_cues(group) for group in _SYNONYMS.split(";")]
+_GROUPS = [_cues(group) for group in re.split("[;\n]", _SYNONYMS)]
 
 
 def written(value: object) -> str:
@@ -51,17 +53,20 @@ def written(value: object) -> str:
 def check_field(fact: Fact, page: Page) -> Check:
     """Look for the value, beside a word that names its field."""
     text = written(fact.value)
+    if isinstance(fact.value, int | float | Decimal) and (scale := _SCALE.search(fact.claim)):
+        text += f" {scale[1]}"
     value = terms_of(text)
     cues = _cues_on(page, fact)
     is_figure = all(term.kind not in ("word", "name") for term in value)
-    needs_cue = cues is not None and (is_figure or any(term.kind == "name" for term in value))
     listed = any(isinstance(step, int) for step in fact.path[-2:])
     is_there = False
     for first, last, terms in _lines(page, {term.key for term in value}):
         for span in _spans_of(value, terms):
             is_there = True
             spots = [spot for spot, term in enumerate(terms) if term.key[:5] in (cues or ())]
-            if not needs_cue or any(_is_tied(span, spot, terms, listed) for spot in spots):
+            # Plain words, such as "wind turbines", say by themselves what they are.
+            is_plain = not is_figure and not (_has_name(value) and _has_name(terms[span.start : span.stop]))
+            if cues is None or is_plain or any(_is_tied(span, spot, terms, listed) for spot in spots):
                 return Check("supported", page.slice(first, last), 1.0)
     if is_figure and cues and (other := _figure_for(cues, value[-1].kind, page)):
         return not_found(f"the page says {other}")
@@ -69,6 +74,10 @@ def check_field(fact: Fact, page: Page) -> Check:
         f'the page does not give {text} as "{fact.name}"' if is_there else f"the page does not state {text}"
     )
     return not_found(reason)
+
+
+def _has_name(terms: Terms) -> bool:
+    return any(term.kind == "name" for term in terms)
 
 
 def _cues_on(page: Page, fact: Fact) -> set[str] | None:
@@ -89,7 +98,7 @@ def _lines(page: Page, keys: set[str]) -> Iterator[tuple[int, int, list[Term]]]:
     """Yield the terms of each sentence with one of the keys, after those of a label on the line above."""
     for index in page.best(dict.fromkeys(keys, 1.0), _SENTENCES):
         yield index, index, page.terms(index)
-        label = page.terms(index - 1) if index else []
+        label = page.terms(index - 1) if index and not page.slice(index - 1).endswith(".") else []
         if 0 < len(label) <= _LABEL and not any(term.kind in ("number", "year") for term in label):
             yield index - 1, index, label + page.terms(index)
 

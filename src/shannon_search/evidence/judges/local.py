@@ -1,6 +1,5 @@
 """The built-in judge: a conflict rules a claim out, and a fitted score decides the rest."""
 
-import math
 import re
 from collections.abc import Iterable, Sequence
 from functools import cache
@@ -9,7 +8,7 @@ from typing import Protocol
 from shannon_search.evidence.judges.check import Check, not_found, unchecked
 from shannon_search.evidence.judges.comparison import Comparison
 from shannon_search.evidence.judges.fields import check_field, written
-from shannon_search.evidence.judges.weights import BY_WORDS, WITH_MODEL
+from shannon_search.evidence.judges.score import BY_WORDS, WITH_MODEL, features, score
 from shannon_search.evidence.passages import passages_for
 from shannon_search.evidence.text.ranking import Page
 from shannon_search.evidence.text.statement import Statement
@@ -17,7 +16,7 @@ from shannon_search.extraction.facts import Fact
 
 SURE = 3.0
 """The log-odds of entailment, 95%, from which a model needs no shared words and sets a doubt aside."""
-_PREMISE_CHARACTERS = 1100
+_PREMISE_CHARACTERS = 900
 _PROSE = 5
 """A value of more terms than this is judged as a claim of its own."""
 
@@ -62,14 +61,13 @@ class LocalJudge:
         is_sure = entailment is not None and entailment >= SURE
         if comparison.doubt and not is_sure:
             return not_found(comparison.doubt)
-        features = comparison.features() | {"entailment": entailment or 0.0}
-        weights = BY_WORDS if entailment is None else WITH_MODEL
-        score = 1 / (1 + math.exp(-sum(weight * features[name] for name, weight in weights.items())))
-        if score >= 0.5 and comparison.evidence:
-            return Check("supported", comparison.quote(), score)
+        measured = features(comparison.terms, comparison.evidence, comparison.page, entailment)
+        points = score(measured, BY_WORDS if entailment is None else WITH_MODEL)
+        if points >= 0.5 and comparison.evidence:
+            return Check("supported", comparison.quote(), points)
         if is_sure and (quote := self._entailing_sentence(comparison.claim, comparison.page)):
             return Check("supported", quote, 0.5)
-        return Check("not_found", None, score, comparison.lack())
+        return Check("not_found", None, points, comparison.lack())
 
     def _entailing_sentence(self, claim: Statement, page: Page) -> str | None:
         """Let the model find the quote, where shared words cannot."""

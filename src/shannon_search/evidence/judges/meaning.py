@@ -1,8 +1,7 @@
 """Ways in which one sentence of a page can share a claim's words and still say something else."""
 
 from collections.abc import Sequence
-from difflib import SequenceMatcher
-from itertools import combinations
+from itertools import combinations, takewhile
 
 import regex
 
@@ -13,8 +12,9 @@ Terms = Sequence[Term]
 
 _NEAR = 4
 """How many terms on each side of a word are taken to belong with it."""
+_FEW = 6
+"""In a claim of up to this many terms, an exchanged word counts wherever it stands."""
 _MUTUAL = frozenset({"marri", "meet", "border", "play", "face", "join", "resembl", "equal", "vs"})
-_BEFORE_A_VERB = ("", ",", "be", "to", "and")
 _PARTICLES = frozenset("的了在于是为和与也已はがをにでのとも은는이가을를")
 
 
@@ -24,6 +24,13 @@ def other_meaning(claim: Terms, sentence: Terms) -> str | None:
         if reason := rule(claim, sentence):
             return reason
     return None
+
+
+def swapped_names(claim: Terms, sentence: Terms) -> str | None:
+    """Compare the roles of two names around one word, which holds however the rest is worded."""
+    triples = (claim[place : place + 3] for place in range(len(claim) - 2))
+    deeds = (each for each in triples if [term.kind for term in each] == ["name", "word", "name"])
+    return next(filter(None, (_swapped_roles(deed, sentence) for deed in deeds)), None)
 
 
 def _denial(claim: Terms, sentence: Terms) -> str | None:
@@ -40,10 +47,9 @@ def _dropped_hedge(claim: Terms, sentence: Terms) -> str | None:
     if hedges - {"will"}:
         return None
     plain = {term.key for term in sentence if term.hedge in ("", "can", *hedges)}
-    stated = {term.key for term in claim if term.kind == "word"} - plain
-    return next(
-        (f'the page qualifies it with "{term.hedge}"' for term in sentence if term.key in stated), None
-    )
+    stated = {term.key for term in claim} - plain
+    hedge = next((term.hedge for term in sentence if term.key in stated), None)
+    return "the page only asks it" if hedge == "?" else hedge and f'the page qualifies it with "{hedge}"'
 
 
 def _opposite(claim: Terms, sentence: Terms) -> str | None:
@@ -79,14 +85,13 @@ def _swapped_roles(claim: Terms, sentence: Terms) -> str | None:
     for place, verb in enumerate(claim):
         if (
             verb.kind != "word"
-            or verb.link not in _BEFORE_A_VERB
             or [term.key for term in claim].count(verb.key) != 1
             or keys.count(verb.key) != 1
             or verb.key in _MUTUAL
         ):
             continue
         spot = keys.index(verb.key)
-        ours, theirs = _roles(claim, place), _roles(sentence, spot)
+        ours, theirs = _roles(claim, place, sentence), _roles(sentence, spot, claim)
         exchanged = any(
             ours[one] == theirs[other] != ours[other] == theirs[one]
             for one, other in combinations(ours.keys() & theirs.keys(), 2)
@@ -113,14 +118,14 @@ def _is_done_to(passive: Terms, place: int, active: Terms, spot: int) -> bool:
     )
 
 
-def _roles(terms: Terms, verb: int) -> dict[str, tuple[bool, str]]:
-    """For the terms near a verb: whether each is on the doer's side, and its preposition."""
-    following = terms[verb + 1 : verb + 1 + _NEAR]
-    doers = [term.link == "by" and term.kind in ("word", "name") for term in following]
+def _roles(terms: Terms, verb: int, other: Terms) -> dict[str, tuple[bool, str]]:
+    """For the shared terms near a verb: whether each is on the doer's side, and its preposition."""
+    clause = takewhile(lambda term: term.link not in (",", "be"), terms[verb + 1 :][:_NEAR])
+    doers = [term.link == "by" and term.kind in ("word", "name") for term in clause]
     passive = any(doers if terms[verb].link == "be" else doers[:1])
-    near = [(term, not passive) for term in terms[max(0, verb - _NEAR) : verb]] + [
-        (term, passive) for term in following
-    ]
+    shared = {term.key for term in other}
+    before, after = ([it for it in side if it.key in shared] for side in (terms[:verb], terms[verb + 1 :]))
+    near = [(term, not passive) for term in before[-_NEAR:]] + [(term, passive) for term in after[:_NEAR]]
     keys = [term.key for term in terms]
     return {
         term.key: (acts, "" if term.link in ("by", ",") else term.link)
@@ -131,25 +136,35 @@ def _roles(terms: Terms, verb: int) -> dict[str, tuple[bool, str]]:
     }
 
 
-def exchanged_word(claim: Terms, sentence: Terms) -> str | None:
-    """Say so if the claim is the sentence with one word exchanged: "blue" for "red", or else a synonym."""
-    keys = [term.key for term in sentence]
-    edits = [
-        (claim[start:end], sentence[page_start:page_end])
-        for tag, start, end, page_start, page_end in SequenceMatcher(
-            None, [term.key for term in claim], keys
-        ).get_opcodes()
-        if tag in ("replace", "delete")
-    ]
-    if len(edits) != 1 or not edits[0][1]:
+def doubt_about(claim: Terms, sentence: Terms) -> str | None:
+    """Say how the sentence departs from the claim in a way that a faithful paraphrase may share."""
+    return _exchanged_word(claim, sentence) or _not_yet_done(claim, sentence)
+
+
+def _not_yet_done(claim: Terms, sentence: Terms) -> str | None:
+    """Find "to resign" for "resigned": a wish after "urged", though a fact after "managed"."""
+    done = {term.key for term in claim if term.text.endswith("ed") and not term.hedge}
+    done -= {term.key for term in sentence if term.link != "to" or term.text.endswith(("ed", "ing"))}
+    return next((f'the page says "to {term.text}"' for term in sentence if term.key in done), None)
+
+
+def _exchanged_word(claim: Terms, sentence: Terms) -> str | None:
+    """Find one word exchanged: "blue" for "red", or else a synonym."""
+    ours, theirs = [term.key for term in claim], [term.key for term in sentence]
+    new = [place for place, key in enumerate(ours) if key not in theirs]
+    old = [spot for spot, term in enumerate(sentence) if term.key not in ours and not term.is_value]
+    if new and all(regex.match(UNSPACED, ours[place]) for place in new):  # a word spans several terms
+        letters = {letter for place in new for letter in ours[place]} - set("".join(theirs)) - _PARTICLES
+        return f'the page says "{sentence[old[0]].text}"' if letters and old else None
+    if len(new) != 1 or claim[new[0]].is_value:
         return None
-    new, old = edits[0]
-    if all(regex.match(UNSPACED, term.key) for term in new):
-        exchanged = bool({letter for term in new for letter in term.key} - set("".join(keys)) - _PARTICLES)
-    else:
-        exchanged = (
-            [term.kind for term in (*new, *old)] == ["word", "word"]
-            and new[0].link == old[0].link
-            and new[0].key not in keys
-        )
-    return f'the page says "{old[0].text}"' if exchanged else None
+    [place] = new
+    sides = [step for step in (-1, 1) if 0 <= place + step < len(ours)]
+    keys = dict(enumerate(theirs))
+    for spot in old:
+        in_its_place = all(keys.get(spot + step) == ours[place + step] for step in sides)
+        if (in_its_place and sentence[spot].link == claim[place].link) or (
+            len(old) == 1 and len(claim) <= _FEW
+        ):
+            return f'the page says "{sentence[spot].text}"'
+    return None

@@ -24,10 +24,12 @@ _PAIRS = """
     safe harmless beneficial / dangerous harmful toxic
     guilty convict / innocent acquit;  true confirm / false deny
     cheap cheaper cheapest / expensive;  rich richest / poor poorest;  positive / negative
-    always often common / rarely seldom rare
+    common / rare
     mandatory compulsory required / optional voluntary;  heavy heavier heaviest / light lighter lightest
     arrive / depart
     praise welcome / criticize condemn;  love like / hate;  easy easier / hard harder difficult;  full / empty
+    lengthen prolong extend / shorten;  tighten / loosen relax;  wide widen / narrow;  deep / shallow
+    advance / retreat;  accelerate speed / slow;  enable / disable;  inside / outside;  clean / dirty polluted
 """
 _NEGATING = ("un", "in", "im", "il", "ir", "non", "dis", "anti")
 

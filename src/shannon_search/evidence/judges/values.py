@@ -1,7 +1,6 @@
 """Whether a claim's names, numbers and dates are the page's, and stand for the same things there."""
 
-import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from difflib import SequenceMatcher
 
 from shannon_search.evidence.text.numerals import rounds_to
@@ -14,100 +13,60 @@ _REACH = 6
 """How many terms on each side of a value make up its setting."""
 _SAME_SETTING = 0.85
 _SHORT = 8
-"""In a claim of more terms, so much may be reworded that only the same setting convicts a name."""
+"""In a claim of more terms, so much may be reworded that only the same setting convicts a value."""
 _ALIKE = 0.75
 """The share of their letters from which two names are easily taken for each other."""
-_PRONOUN = re.compile(r"(It|He|She|They)\b")
-_SUBJECT = 4
-"""How many of a sentence's first terms are taken for its subject."""
 
 
-def in_page_terms(claim: Terms, closest: Sequence[Terms], page: Page) -> list[Term]:
+def in_page_terms(claim: Terms, sentences: Sequence[Terms], page: Page) -> list[Term]:
     """Give the page's key to a rounded figure, and to two words that the page writes as one."""
-    figures = [term for sentence in closest for term in sentence if term.kind in ("number", "year")]
+    figures = [term for sentence in sentences for term in sentence if term.kind in ("number", "year")]
     terms: list[Term] = []
-    for term in claim:
-        if term.kind == "number":
-            same = (
-                it
-                for it in figures
-                if it.text == term.text or it.key == term.key or rounds_to(it.key, term.key, term.link)
-            )
+    for term, after in zip(claim, [*claim[1:], None], strict=False):
+        if term.kind == "number" or (term.kind == "year" and after and not after.link):  # "about 2000 seats"
+            same = (it for it in figures if it.text == term.text or rounds_to(it.key, term.key, term.link))
             term = term._replace(key=next(same, term).key)
         elif terms and not term.link and not {terms[-1].key, term.key} <= page.places.keys():
             joined = word_term(terms[-1].text + term.text)
-            if joined and joined.key in page.places and term.text.isalpha() and terms[-1].text.isalpha():
+            if joined and joined.key in page.places and joined.text.isalpha():
                 term = terms.pop()._replace(key=joined.key, text=joined.text)
         terms.append(term)
     return terms
 
 
-def wrong_value(claim: Terms, closest: Sequence[int], page: Page) -> tuple[str | None, str | None]:
-    """Say how a sentence of a claim differs in a value from the closest of the page's: surely, and likely."""
+def wrong_value(claim: Terms, sentences: Sequence[Terms], page: Page) -> str | None:
+    """Say how a sentence of a claim differs in a value from the closest sentences of the page."""
     weights = page.weights(claim)
-    sentences = [page.terms(index) for index in closest]
-    doubt = None
     for place, value in enumerate(claim):
-        if value.kind in ("word", "name"):
-            continue
-        rival = _rival(claim, place, sentences, weights)
-        reason = f"the page says {rival}" if rival else f"the page does not mention {value.text}"
-        if (value.is_value and value.key not in page.places) or (rival and len(claim) <= _SHORT):
-            return reason, None
-        doubt = reason if rival else doubt
-    with_subjects = [
-        [*_subject(page, index), *terms] for index, terms in zip(closest, sentences, strict=True)
-    ]
-    return next(
-        (f"the page says {name}" for name in _other_names(claim, with_subjects, weights)), None
-    ), doubt
+        if value.kind not in ("word", "name"):
+            if rival := _rival(claim, place, sentences, weights):
+                return f"the page says {rival}"
+            if value.is_value and value.key not in page.places:
+                return f"the page does not mention {value.text}"
+    return _wrong_name(claim, sentences, page)
 
 
-def _subject(page: Page, index: int) -> Terms:
-    """Return the opening terms of an earlier sentence, if this one opens with a pronoun."""
-    for earlier in range(index, max(-1, index - _REACH), -1):
-        if not _PRONOUN.match(page.slice(earlier)):
-            # As plain words they are no rivals, since the pronoun may well mean something else.
-            return [term._replace(kind="word") for term in page.terms(earlier)[:_SUBJECT] if earlier < index]
-    return []
-
-
-def _other_names(claim: Terms, sentences: Sequence[Terms], weights: Weights) -> Iterator[str]:
-    """Yield the names that the page has in the place of the claim's, or that are easily taken for them."""
+def _wrong_name(claim: Terms, sentences: Sequence[Terms], page: Page) -> str | None:
     # Word by word, "Gustave Eiffel" would fit wherever it stands, since each half vouches for the other.
-    runs, page_runs = _runs(claim), [_runs(sentence) for sentence in sentences]
+    runs = runs_of(claim)
     names = [run for run in runs if run[0].kind == "name"]
-    theirs = [run for sentence in page_runs for run in sentence]
-    others = [
-        run for run in theirs if run[0].kind == "name" and not any(_same_name(name, run) for name in names)
-    ]
-    for name in names:
-        if any(term.certain for term in name) and not any(_same_name(name, run) for run in theirs):
-            yield from (_spelled(run) for run in others if _alike(name, run))
-        marked = [[_as_term(run, [name, *names]) for run in sentence] for sentence in page_runs]
-        if rival := _rival([run[0] for run in runs], runs.index(name), marked, weights):
-            yield rival
+    ours, *theirs = ([_as_term(run, names) for run in runs_of(each)] for each in (claim, *sentences))
+    weights = {term.key: page.weights(run)[run[0].key] for term, run in zip(ours, runs, strict=True)}
+    stated = [term for sentence in theirs for term in sentence]
+    others = [term.text for term in stated if term.kind == "name" and term.key not in map(_spelled, names)]
+    for place, (name, run) in enumerate(zip(ours, runs, strict=True)):
+        if name.kind != "name":
+            continue
+        is_absent = any(term.certain for term in run) and all(term.key != name.key for term in stated)
+        alike = (other for other in others if is_absent and _alike(name.text, other))
+        if rival := next(alike, None) or _rival(ours, place, theirs, weights):
+            return f"the page says {rival}"
+        if is_absent and len(runs) <= _SHORT and not any(term.key in page.places for term in run):
+            return f"the page does not mention {name.text}"
+    return None
 
 
-def _as_term(run: Terms, names: Sequence[Terms]) -> Term:
-    """Let one term stand for a run: that of the claim's name if it is the same, else one of its own."""
-    if same := next((name[0] for name in names if _same_name(name, run)), None):
-        return same
-    is_like = any(run[0].key == name[0].key for name in names)
-    return run[0]._replace(key=_spelled(run) if is_like else run[0].key, text=_spelled(run))
-
-
-def _spelled(run: Terms) -> str:
-    return " ".join(term.text for term in run)
-
-
-def _alike(name: Terms, other: Terms) -> bool:
-    return (
-        len(name) == len(other) and SequenceMatcher(None, _spelled(name), _spelled(other)).ratio() >= _ALIKE
-    )
-
-
-def _runs(terms: Terms) -> list[list[Term]]:
+def runs_of(terms: Terms) -> list[list[Term]]:
     """Put the words of a name together, and every other term by itself."""
     runs: list[list[Term]] = []
     for term in terms:
@@ -118,13 +77,27 @@ def _runs(terms: Terms) -> list[list[Term]]:
     return runs
 
 
+def _as_term(run: Terms, names: Sequence[Terms]) -> Term:
+    """Let one term stand for a run. If it is one of the names, that name is its key."""
+    key = next((_spelled(name) for name in names if _same_name(name, run)), run[0].key)
+    return run[0]._replace(key=key, text=_spelled(run))
+
+
+def _spelled(run: Terms) -> str:
+    return " ".join(term.text for term in run)
+
+
 def _same_name(name: Terms, run: Terms) -> bool:
     """Whether one is the other, shortened. Stems will not do: "Roberts" is not "Robert"."""
     if run[0].kind != "name":
         return any(term.key == run[0].key for term in name)
     shorter, longer = sorted(([folded(term.text) for term in each] for each in (name, run)), key=len)
-    initials = "".join(word[0] for word in longer)
-    return all(word in longer or word in initials or (len(word) > 1 and word == initials) for word in shorter)
+    initials = [word[0] for word in longer]
+    return all(word in (*longer, *initials, "".join(initials)) for word in shorter)
+
+
+def _alike(name: str, other: str) -> bool:
+    return name.count(" ") == other.count(" ") and SequenceMatcher(None, name, other).ratio() >= _ALIKE
 
 
 def _rival(claim: Terms, place: int, sentences: Sequence[Terms], weights: Weights) -> str | None:
@@ -136,7 +109,6 @@ def _rival(claim: Terms, place: int, sentences: Sequence[Terms], weights: Weight
         for near in range(max(0, place - _REACH), min(len(claim), place + _REACH + 1))
         if near != place and (is_name or claim[near].kind != value.kind)
     ]
-    listed = any(term.kind == "name" for term in claim[max(0, place - 1) : place + 2] if term is not value)
     own, best, rival = 0.0, 0.0, None
     for sentence in sentences:
         has_both = is_name and any(term.key == value.key for term in sentence)
@@ -145,10 +117,8 @@ def _rival(claim: Terms, place: int, sentences: Sequence[Terms], weights: Weight
                 own = max(own, _fit(setting, sentence, spot, weights))
             elif term.kind == value.kind and (fit := _fit(setting, sentence, spot, weights)) > best:
                 # A paraphrase reorders the claim's own values, and names most freely.
-                is_new, is_sure = term.key not in weights and not has_both, fit >= _SAME_SETTING
-                if is_name:
-                    is_sure &= is_new or (is_short and not listed and term.link in (value.link, "", "and"))
-                if is_sure or (is_new and (is_short or not is_name)):
+                is_new = term.key not in weights and not has_both
+                if (is_new and is_short) or (fit >= _SAME_SETTING and (is_new or not is_name)):
                     best, rival = fit, term.text
     # A name's rival has to fit better than a figure's: pronouns keep names out of their own sentences.
     strictness = 1.5 if value.is_value and not is_name else 2

@@ -26,7 +26,7 @@ _ROUGHLY = Decimal("0.1")
 
 NUMERAL = rf"""
     (?:
-        (?P<minus>(?<![^\s(])[-−])?
+        (?P<minus>(?<![^\s(])(?:[-−]|minus\ ))?
         (?:
             (?P<grouped>
                 [1-9]\d{{0,2}}(?:,\d\d){{0,4}}(?:[,'’\ ]\d{{3}}){{1,8}}(?!\d)(?:\.\d+)?
@@ -80,5 +80,6 @@ def rounds_to(exact: str, figure: str, bound: str) -> bool:
         step = Decimal(1).scaleb(int(stated.normalize().as_tuple().exponent))
     except ArithmeticError:
         return False
-    reach = {"about": abs(excess) <= min(step / 2, _ROUGHLY * abs(stated))}
-    return (reach | {"over": 0 < excess < step, "under": 0 < -excess < step}).get(bound, False)
+    near = _ROUGHLY * abs(stated)
+    reach = {"over": 0 < excess < max(step, near), "under": 0 < -excess < max(step, near)}
+    return abs(excess) <= min(step / 2, near) if bound == "about" else reach.get(bound, False)

@@ -5,19 +5,21 @@ import math
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
+from functools import lru_cache
 
 from shannon_search.citations.sentences import Span, sentence_spans
 from shannon_search.evidence.text.terms import SOFT_HYPHEN, Term, terms_of
 
 Weights = Mapping[str, float]
 
-_HYPHENATION = re.compile(r"(?<=[^\W\d_])[-‐\xad] ?\r?\n[ \t]*(?=[a-zß-ÿа-я])")
+_HYPHENATION = re.compile(r"(?<=[^\W\d_])[-‐\xad] ?\r?\n\s{0,20}(?=[a-zß-ÿа-я])")
 # Plain text and PDF wrap sentences: after a long line that ends in a word, or before lower case.
 _WRAP = re.compile(
     r"(?:(?<=[^\n]{50}[a-z,])\r?\n(?=[^\W_])|(?<=[\w,])\r?\n(?=[a-z])|(?<=\w-)\r?\n(?=\w))(?![^\n]{0,80}\|)"
 )
 # Text without punctuation is cut into pieces that can still be quoted.
 _PIECE = re.compile(r"\S(?:.{0,998}\S)?(?!\S)|\S{1,1000}")
+_KEPT_SENTENCES = 500
 
 
 class Page:
@@ -29,6 +31,8 @@ class Page:
         joined = _HYPHENATION.sub(lambda hyphen: SOFT_HYPHEN * len(hyphen[0]), text)
         self._unwrapped = _WRAP.sub(lambda wrap: " " * len(wrap[0]), joined)
         self.spans = list(_sentences(self._unwrapped))
+        # All of a long page's terms would take a hundred times its size.
+        self._terms_of = lru_cache(_KEPT_SENTENCES)(terms_of)
         self.places: dict[str, list[int]] = {}
         """The sentences in which each key occurs."""
         for index in range(len(self.spans)):
@@ -36,8 +40,8 @@ class Page:
                 self.places.setdefault(key, []).append(index)
 
     def terms(self, index: int) -> list[Term]:
-        """Return a sentence's terms. They are not kept: a page's would take a hundred times its size."""
-        return terms_of(self._unwrapped[slice(*self.spans[index])])
+        """Return a sentence's terms."""
+        return self._terms_of(self._unwrapped[slice(*self.spans[index])])
 
     def keys(self, *indexes: int) -> set[str]:
         """Return the keys of some sentences."""

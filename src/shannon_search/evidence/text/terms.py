@@ -26,7 +26,7 @@ class Term(NamedTuple):
     negated: bool = False
     """Whether it is one of the first terms after a word such as "not"."""
     hedge: str = ""
-    """The word shortly before it that makes it less than a fact, such as "may" or "plans"."""
+    """The word shortly before it that makes it less than a fact, such as "may" or "plans"; or "?"."""
     certain: bool = True
     """False for a name that may only be a sentence's first word, and for "one", "first" and "second"."""
 
@@ -41,16 +41,20 @@ UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}\p{Thai}\p{Lao}\p{Khmer}\
 _LETTER = rf"[[\p{{L}}\p{{M}}]--{UNSPACED}]"
 _NEGATORS = r"""
     not(?!\ only|\ just)|no(?!\.\ ?\d)|never|neither|nor|cannot|without|[a-z]{2,6}n['’]t
+    |none|nobody|nothing|rarely|seldom|hardly|nicht|kein(?:e[mnrs]?)?|(?-i:pas)|jamais|nunca|não
     |(?:fail(?:s|ed)?|refus(?:es|ed)|declined|unable|yet)(?=\ to)
 """
 _HEDGES = r"""
-    (?-i:may|will)|might|could|would|should|can|possibl[ey]|perhaps|maybe|probably
+    (?-i:may|will)|might|could|would|should|can|possibl[ey]|perhaps|maybe|probably|almost|nearly
     |(?:un)?likely|potentially|(?:reported|supposed|purported|apparent)ly|alleg\w+|rumou?r\w*|suspect(?:s|ed)
-    |whether|propos(?:es?|ed|ing|al)|consider(?:s|ing)|accused|denie[sd]|(?:suggest|claim)(?:s|ed)?(?=\ that)
+    |whether|propos(?:es?|ed|ing|al)|considers|(?:consider|debat|mull)ing|weighing(?=\ an?\b)
+    |accused|denie[sd]
+    |(?:(?:suggest|suspect|claim|think|predict|fear)(?:s|ed)?|(?:believ|speculat)e[sd]?)
+      (?=\ (?:that|the|s?he|it|they)\b)
     |(?:plan(?:s|ned|ning)?|(?:intend|aim|expect|want|seek|seem|appear|threaten|attempt|offer)(?:s|ed|ing)?
       |(?:hop|promis|pledg|schedul|prepar|believ|agre)(?:es?|ed|ing)|tr(?:ies|ied|ying)|set
       |due(?=\ to\ (?:be|open|close|start))
-      |going|thought|said|forecast|projected|predicted|talks|slated|poised
+      |going|about|thought|said|forecast|projected|predicted|talks|slated|poised
     )(?=\ to\b)|plan(?:s|ning)(?=\ (?:an?|the|on)\b)
 """
 _BOUNDS = r"""
@@ -61,7 +65,8 @@ _BOUNDS = r"""
 _PHRASES = r"(?:per\ cent|United\ (?:States|Kingdom|Nations)|European\ Union)\b"
 _TOKEN = regex.compile(
     rf"""
-    (?P<footnote>\[\d{{1,3}}\])
+    (?!\s)(?:
+      (?P<footnote>\[\d{{1,3}}\])
     | (?P<bound>(?i:{_BOUNDS}))(?=\ ?[$€£]?(?:\d|(?i:{NUMBER_WORDS})\b))
     | (?P<iso>\d{{4}}-(?:0[1-9]|1[0-2])-[0-3]\d(?!\d))
     | (?P<numeral>{NUMERAL})
@@ -70,21 +75,24 @@ _TOKEN = regex.compile(
     | (?P<hedge>(?i:{_HEDGES})\b)
     | (?P<pause>[,;:.!?()—|]|but\b)
     | (?P<word>{_PHRASES}|\p{{Lu}}(?:\.\p{{Lu}})+\b\.?|[%$€£]|{_LETTER}+)(?:['’](?:s|ll|re|ve|d|m)\b)?
+    )
     """,
     regex.VERBOSE | regex.VERSION1,
 )
 _POWER_OF_UNIT = regex.compile(r"\b([kcm]?m|ft|mi)([²³23])(?!\w)")
 _RAISED = regex.compile(r"(\b10)?(⁻?[⁰¹²³⁴-⁹]+)")
+_ASIDE = regex.compile(r"(?<=\b(?:may|might|could|would|not)), [^,]{1,40},")
+"""As in "may, in rare cases, cause": it would end the reach of the word before it."""
 _YEAR = regex.compile(r"(1\d|20)\d\d")
 _AMERICAN = {"our": "or", "tre": "ter", "is": "iz"}
 _BRITISH = regex.compile(r"(?<=...)our|(?<=..)tre(?=s?$)|(?<=....)is(?=e[sd]?$|ing$|ation)")
 _ACCENT = regex.compile(r"[\u0300-\u036f]")
 
 _FUNCTION_WORDS = """
-    a an the this that these those some any each every such other another own same both either
+    a an the this that these those any each every such other another own same both either
     i me my we us our you your he him his she her it its they them their himself herself itself themselves
     who whom whose which what when where why how there here
-    am is are was were be been being has have had having do does did will would can could may might must
+    is are was were be been being has have had having do does did will would can could may might must
     shall should of in on at to for from by with as into onto upon about through during within between among
     against via per and or but if so than then while whereas because although though since also too very
     despite hence just yet instead however moreover furthermore additionally meanwhile therefore thus
@@ -96,6 +104,7 @@ _MONTHS = _MONTH_NAMES.split()
 _MONTH_OF = {spelling: month for month in _MONTHS for spelling in (month, month[:3])} | {"sept": "september"}
 _WEEKDAYS = frozenset({"monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"})
 _IRREGULAR = """
+    bite:bit:bitten lend:lent hide:hid:hidden seek:sought overtake:overtook:overtaken feed:fed
     beat:beaten begin:began:begun break:broke:broken bring:brought build:built buy:bought catch:caught
     choose:chose:chosen draw:drew:drawn drive:drove:driven eat:ate:eaten fall:fell:fallen fight:fought
     fly:flew:flown forbid:forbade:forbidden give:gave:given go:went:gone grow:grew:grown hold:held keep:kept
@@ -135,7 +144,7 @@ def terms_of(sentence: str) -> list[Term]:
     """Return the terms of one sentence, in order, without English function words."""
     terms: list[Term] = []
     link, hedge, negated, hedged, first = "", "", 0, 0, True
-    for token in _TOKEN.finditer(_normalized(sentence)):
+    for token in _TOKEN.finditer(_ASIDE.sub(" ", _normalized(sentence))):
         match token.lastgroup:
             case "pause":
                 link, negated, hedged, first = ",", 0, 0, first or token[0] in ":|—"
@@ -154,7 +163,7 @@ def terms_of(sentence: str) -> list[Term]:
                         link, negated, hedged = "", max(0, negated - 1), max(0, hedged - 1)
                 word = token[0].casefold()
                 link, first = "be" if word in _BE else word if word in _PREPOSITIONS else link, False
-    return terms
+    return [term._replace(hedge="?") for term in terms] if sentence.endswith("?") else terms
 
 
 def _normalized(sentence: str) -> str:
@@ -197,7 +206,9 @@ def word_term(word: str, first: bool = False) -> Term | None:
         return Term(_MONTH_OF[key], "month", word)
     if key in _WEEKDAYS:
         return Term(key, "weekday", word)
-    if key in _STOP and not (word.isupper() and (len(word) > 1 or not first)):  # "WHO", "vitamin A"
+    if word.casefold() in _STOP and not (
+        word.isupper() and (len(word) > 1 or not first)
+    ):  # "WHO", "vitamin A"
         return None
     key = _BRITISH.sub(lambda ending: _AMERICAN[ending[0]], _BASE_FORMS.get(key, key))
     # A stemmer must not be shared between threads, and costs next to nothing without its cache.
@@ -205,6 +216,7 @@ def word_term(word: str, first: bool = False) -> Term | None:
     return Term(stem, "name" if capital else "word", word, certain=not (capital and first))
 
 
+@lru_cache(maxsize=20_000)
 def folded(word: str) -> str:
     """Return a word without its case, dots and accents, and an abbreviation as what it stands for."""
     key = _ACCENT.sub("", unicodedata.normalize("NFD", word.casefold().replace(".", "")))

@@ -1,0 +1,40 @@
+"""How well a page covers a claim, as one fitted score."""
+
+import math
+from collections.abc import Mapping, Sequence
+from itertools import pairwise
+
+from shannon_search.evidence.text.ranking import Page
+from shannon_search.evidence.text.terms import Term
+
+# `python -m benchmarks.fit_weights` prints both.
+BY_WORDS = {"bias": -1.87, "terms": 3.28, "pairs": 1.15, "names_missing": -0.71}
+WITH_MODEL = {"bias": -0.91, "terms": 1.85, "pairs": 1.24, "names_missing": -0.34, "entailment": 0.19}
+
+_PASSAGE = 5
+"""How many sentences in a row may share the work of covering a claim."""
+
+
+def features(
+    claim: Sequence[Term], evidence: Sequence[int], page: Page, entailment: float | None
+) -> dict[str, float]:
+    """Measure the share of the claim's terms in one passage, and of its word pairs in the evidence."""
+    keys = {term.key for term in claim}
+    passages: dict[int, set[str]] = {}
+    for key in keys:
+        for index in page.places.get(key, ()):
+            for first in range(index - _PASSAGE + 1, index + 1):
+                passages.setdefault(first, set()).add(key)
+    pairs = set(pairwise(term.key for term in claim))
+    page_pairs = {pair for index in evidence for pair in pairwise(term.key for term in page.terms(index))}
+    return {
+        "bias": 1,
+        "terms": max(map(len, passages.values()), default=0) / len(keys),
+        "pairs": len(pairs & page_pairs) / len(pairs) if pairs else float(bool(passages)),
+        "names_missing": math.log1p(sum(term.is_value and term.key not in page.places for term in claim)),
+    } | ({} if entailment is None else {"entailment": entailment})
+
+
+def score(measured: Mapping[str, float], weights: Mapping[str, float]) -> float:
+    """Return a score from 0 to 1. A claim is supported from 0.5 up."""
+    return 1 / (1 + math.exp(-sum(weight * measured[name] for name, weight in weights.items())))

@@ -1,0 +1,55 @@
+"""A page can share all of a claim's words and still say something else."""
+
+import json
+from pathlib import Path
+
+import pytest
+
+from shannon_search.evidence import Verifier
+
+DATA = Path(__file__).parents[2] / "data"
+CASES = json.loads((DATA / "check-cases.json").read_text("utf-8"))
+LINES = (DATA / "conflict-cases.txt").read_text("utf-8").splitlines()
+
+
+def pairs(sign):
+    lines = (line[2:].replace(r"\n", "\n").replace(r"\r", "\r") for line in LINES if line.startswith(sign))
+    return [line.split(" | ") for line in lines]
+
+
+@pytest.mark.parametrize("case", CASES, ids=lambda case: case["kind"])
+def test_each_kind_gets_its_verdict(check, has_model, case):
+    expected = case["supported"] and (has_model or case["needs"] == "rules")
+    assert check(case["claim"], case["page"]).verdict == ("supported" if expected else "not_found")
+
+
+@pytest.mark.parametrize(("claim", "page"), pairs("-"))
+def test_a_conflict_is_never_supported(check, claim, page):
+    result = check(claim, page)
+    assert (result.verdict, result.quote) == ("not_found", None)
+    assert result.reason.startswith("the page ")
+
+
+@pytest.mark.parametrize(("claim", "page"), pairs("+"))
+def test_what_only_looks_like_a_conflict_is_supported(claim, page):
+    result = Verifier().check(claim, page)
+    assert (result.verdict, result.reason) == ("supported", None)
+    assert result.quote in page
+
+
+@pytest.mark.parametrize(
+    ("claim", "page", "reason"),
+    [
+        ("It opened in 1974.", "The bridge opened in 1966.", "says 1966"),
+        ("It opened in 1974.", "The bridge opened.", "does not mention 1974"),
+        ("Julia Marsh won.", "Julian Marsh won.", "says Julian Marsh"),
+        ("Sales fell in May.", "Sales rose in May.", 'says "rose"'),
+        ("Porto beat Braga.", "Braga beat Porto.", "has the roles the other way round"),
+        ("It causes rashes.", "It may cause rashes.", 'qualifies it with "may"'),
+        ("Tea cures colds.", "Does tea cure colds?", "only asks it"),
+        ("Dogs are allowed.", "Dogs are not allowed.", "denies it"),
+        ("Penguins eat fish.", "The bridge is red.", 'does not mention "Penguins" or "eat" or "fish"'),
+    ],
+)
+def test_the_reason_names_the_difference(claim, page, reason):
+    assert Verifier().check(claim, page).reason == f"the page {reason}"
