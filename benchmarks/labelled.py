@@ -3,9 +3,9 @@
 import hashlib
 import json
 from pathlib import Path
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
-Part = Literal["fit", "held-out"]
+Part = Literal["fit", "held-out", "all"]
 
 
 class Example(NamedTuple):
@@ -20,14 +20,20 @@ def part_of(claim: str) -> Part:
     return "held-out" if int.from_bytes(digest) % 3 == 0 else "fit"
 
 
-def load(path: Path, part: Part | None) -> list[Example]:
+def load(path: Path, part: Part) -> list[Example]:
     """Read JSON Lines with `claim`, `page` and `supported`, or in WiCE's own form."""
     with path.open(encoding="utf-8-sig") as lines:
-        rows = [json.loads(line) for line in lines if line.strip()]
-    examples = [
-        Example(row["claim"], "\n".join(row["evidence"]), row["label"] == "supported")
-        if "evidence" in row
-        else Example(row["claim"], row["page"], row["supported"])
-        for row in rows
-    ]
-    return [example for example in examples if part in (None, part_of(example.claim))]
+        try:
+            examples = [_example(json.loads(line)) for line in lines if line.strip()]
+        except (ValueError, KeyError, TypeError) as error:
+            raise ValueError(f"{path} is not JSON Lines with claim, page and supported: {error!r}") from None
+    examples = [example for example in examples if part in ("all", part_of(example.claim))]
+    if {example.supported for example in examples} != {True, False}:
+        raise ValueError(f"{path} needs claims with supported true and with supported false (part: {part})")
+    return examples
+
+
+def _example(row: dict[str, Any]) -> Example:
+    if "evidence" in row:
+        return Example(row["claim"], "\n".join(row["evidence"]), row["label"] == "supported")
+    return Example(row["claim"], row["page"], row["supported"])
