@@ -6,9 +6,10 @@ from langchain_core.documents import Document
 from langchain_core.messages import AIMessage, AIMessageChunk, BaseMessage, ToolMessage
 from langchain_core.messages.tool import default_tool_parser, tool_call_chunk
 
-from langchain_shannon.blocks import PROVIDER, text_in
+from langchain_shannon.content_blocks import text_in
 from langchain_shannon.history import tool_calls_of
 from langchain_shannon.usage import usage_from, usage_metadata
+from langchain_shannon.writers import PROVIDER
 from shannon_search import Answer, ToolCall
 from shannon_search.integration import (
     Delta,

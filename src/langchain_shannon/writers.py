@@ -8,7 +8,7 @@ from typing import Any
 
 from langchain_core.messages import AIMessage
 
-from langchain_shannon.annotations import annotated, unannotated
+from langchain_shannon.standard_citations import annotated, unannotated
 from shannon_search import Answer
 from shannon_search.integration import beside_text
 

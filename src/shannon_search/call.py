@@ -10,13 +10,13 @@ from typing import Any
 
 from shannon_search.allowance.cache import cache_key
 from shannon_search.allowance.flights import Flight
-from shannon_search.allowance.misspelt_search import warn_of_misspelt_search
 from shannon_search.allowance.no_sources import report_missing_sources
 from shannon_search.allowance.outages import Access
 from shannon_search.allowance.reuse import Reuse
 from shannon_search.allowance.ticket import Budget, Ending, Ticket
 from shannon_search.answer import Answer
 from shannon_search.options import ConnectionOptions, revealed
+from shannon_search.options.unknown_fields import warn_of_misspelt_search
 from shannon_search.transport.deadline import Deadline
 from shannon_search.transport.exchange import Exchange
 from shannon_search.transport.failures import out_of_time

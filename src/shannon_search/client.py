@@ -7,8 +7,8 @@ from typing import Any, TypeVar, Unpack
 from shannon_search.answer import Answer
 from shannon_search.call import Call
 from shannon_search.extraction import Extraction
-from shannon_search.extraction.reply import extraction_from
-from shannon_search.extraction.request import forcing_params
+from shannon_search.extraction.filling import extraction_from
+from shannon_search.extraction.forcing import forcing_params
 from shannon_search.extraction.schema import schema_of
 from shannon_search.options import CallKwargs, ConnectionOptions
 from shannon_search.wire.request import flattened

@@ -14,7 +14,7 @@ from langchain_core.tools import ToolException
 from langgraph.runtime import Runtime
 from langgraph.types import Command
 
-from langchain_shannon.middleware.refusals import refuse_searched, refuse_second_numbering
+from langchain_shannon.middleware.second_numbering import refuse_searched, refuse_second_numbering
 from langchain_shannon.middleware.thread import CitedState, Thread, as_search_result, with_answer
 from langchain_shannon.tools import ShannonSearchTool
 from langchain_shannon.writers import as_written, with_citations

@@ -5,9 +5,10 @@ Nothing here is promised to users.
 
 from shannon_search.call import Call
 from shannon_search.citations.resolve import for_text
-from shannon_search.extraction.reply import extraction_from
-from shannon_search.extraction.request import FUNCTION as CITED_FUNCTION
-from shannon_search.extraction.request import forcing_params, refuse_unsearched
+from shannon_search.citations.thinking import after_thinking
+from shannon_search.extraction.filling import extraction_from
+from shannon_search.extraction.forcing import FUNCTION as CITED_FUNCTION
+from shannon_search.extraction.forcing import forcing_params, refuse_unsearched
 from shannon_search.extraction.schema import Schema, schema_of
 from shannon_search.extras import needs_extra
 from shannon_search.integration.documents import SourceDocument, documents_by_source
@@ -50,7 +51,6 @@ from shannon_search.wire.request import (
     query_of,
     refuse_search_tool,
 )
-from shannon_search.wire.thinking import after_thinking
 from shannon_search.wire.tool_arguments import arguments_json
 
 __all__ = [

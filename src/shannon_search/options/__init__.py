@@ -2,9 +2,8 @@
 
 from shannon_search.options.checked import CheckedOptions
 from shannon_search.options.connection import ConnectionOptions, revealed
-from shannon_search.options.domains import Domains
+from shannon_search.options.generation import ChatOptions
 from shannon_search.options.keywords import CallKwargs, ConnectionKwargs, SearchKwargs
-from shannon_search.options.request import ChatOptions
 from shannon_search.options.search import SearchOptions
 
 __all__ = [
@@ -13,7 +12,6 @@ __all__ = [
     "CheckedOptions",
     "ConnectionKwargs",
     "ConnectionOptions",
-    "Domains",
     "SearchKwargs",
     "SearchOptions",
     "revealed",

@@ -5,7 +5,7 @@ from typing import Any
 from pydantic import field_validator
 
 from shannon_search.options.domains import Domains
-from shannon_search.options.request import SamplingOptions
+from shannon_search.options.generation import SamplingOptions
 from shannon_search.wire.request import Json
 
 

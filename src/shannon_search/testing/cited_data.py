@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from shannon_search.testing.corpus import Page
-from shannon_search.testing.values import Json, Wanted, stems, values_on
+from shannon_search.testing.page_values import Json, Wanted, stems, values_on
 
 FUNCTION = "record_cited_data"
 MAX_ITEMS = 5

@@ -15,8 +15,8 @@ from urllib.parse import quote, unquote
 
 from shannon_search.testing.corpus import Corpus
 from shannon_search.testing.limits import Limits
+from shannon_search.testing.loopback import LoopbackServer
 from shannon_search.testing.script import RawReply, Reply, Request
-from shannon_search.testing.server import LoopbackServer
 from shannon_search.testing.shapes import Shapes
 from shannon_search.testing.writer import cited_text, question_in, write
 

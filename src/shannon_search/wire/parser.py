@@ -9,7 +9,7 @@ from jiter import from_json
 
 from shannon_search.answer import Answer
 from shannon_search.errors import IncompleteReplyError, MalformedReplyError
-from shannon_search.wire import chat_completions, messages
+from shannon_search.wire import chat_completions, messages_endpoint
 from shannon_search.wire.events import EventDecoder
 from shannon_search.wire.reply import Delta, Reply, build_answer
 from shannon_search.wire.request import Json
@@ -39,7 +39,7 @@ class Endpoint(Protocol):
         """Read one event of a stream."""
 
 
-ENDPOINTS: dict[str, Endpoint] = {"chat_completions": chat_completions, "messages": messages}
+ENDPOINTS: dict[str, Endpoint] = {"chat_completions": chat_completions, "messages": messages_endpoint}
 
 
 def error_text(body: Any) -> str:

@@ -12,7 +12,6 @@ from shannon_search.citations.resolve import Cited, cite
 from shannon_search.errors import MalformedReplyError
 from shannon_search.wire.request import Json
 from shannon_search.wire.tool_arguments import TOO_DEEP, Nesting, parsed_arguments
-from shannon_search.wire.tool_arguments import arguments_json as arguments_json
 
 logger = logging.getLogger(__name__)
 

@@ -4,10 +4,10 @@ from typing import Any
 
 from shannon_search.answer import Answer
 from shannon_search.extraction.facts import Fact
+from shannon_search.extraction.forcing import FUNCTION
 from shannon_search.extraction.notes import Notes
 from shannon_search.extraction.origins import Origin, origins
 from shannon_search.extraction.paths import dotted
-from shannon_search.extraction.request import FUNCTION
 from shannon_search.extraction.result import Extraction, ExtractionError, FieldCitation
 from shannon_search.extraction.schema import MisfitError, Schema
 from shannon_search.wire.tool_arguments import parsed_arguments

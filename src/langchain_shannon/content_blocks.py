@@ -5,9 +5,8 @@ from typing import Any
 from langchain_core.messages import AIMessage, AIMessageChunk
 from langchain_core.messages.block_translators import register_translator
 
-from langchain_shannon.annotations import annotated, annotation
-from langchain_shannon.writers import PROVIDER as PROVIDER
-from langchain_shannon.writers import WRITER, as_written
+from langchain_shannon.standard_citations import annotated, annotation
+from langchain_shannon.writers import PROVIDER, WRITER, as_written
 from shannon_search.integration import restored, was_edited
 
 
