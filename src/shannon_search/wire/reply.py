@@ -11,7 +11,7 @@ from shannon_search.citations.annotations import Annotation
 from shannon_search.citations.resolve import Cited, cite
 from shannon_search.errors import MalformedReplyError
 from shannon_search.wire.request import Json
-from shannon_search.wire.tool_arguments import TOO_DEEP, Nesting, parsed_arguments
+from shannon_search.wire.tool_arguments import TOO_DEEP, Nesting, arguments_json, parsed_arguments
 
 logger = logging.getLogger(__name__)
 
