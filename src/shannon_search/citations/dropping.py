@@ -1,18 +1,14 @@
 """Taking sources out of an answer, with whatever rested on them alone."""
 
-import re
 from collections.abc import Collection, Iterator
 
 from shannon_search.answer import Answer
-from shannon_search.citations.claims import with_wrappers
 from shannon_search.citations.edits import Edit, EditedText
-from shannon_search.citations.erasing import erasures, links_by_number, written_references
+from shannon_search.citations.erasing import erased_run, erasures, links_by_number, marker_runs, references_to
 from shannon_search.citations.markers import is_sign, with_numbers
 from shannon_search.citations.places import Place, places_in
 from shannon_search.citations.reading import Reading, read
 from shannon_search.citations.sentences import Span
-
-_BETWEEN_MARKERS = re.compile(r"[ ,;&，、]{0,3}|,? and ")
 
 
 def without_sources(answer: Answer, numbers: Collection[int]) -> Answer:
@@ -28,9 +24,9 @@ def without_sources(answer: Answer, numbers: Collection[int]) -> Answer:
     markers = {place.start: _marker(answer.text[place.start : place.end], place, dropped) for place in places}
     lost = _lost_claims(reading, places, dropped)
 
-    edits = erasures(reading, [*lost, *written_references(reading, dropped)])
+    edits = erasures(reading, [*lost, *references_to(reading, dropped)])
     edits += (Edit(place.start, place.end, markers[place.start]) for place in places if markers[place.start])
-    for run in _runs(answer.text, places):
+    for run in marker_runs(answer.text, places):
         edits += _removed_markers(answer.text, run, markers)
     edits += (
         Edit(link.start, link.end, answer.text[slice(*link.label)])
@@ -73,26 +69,11 @@ def _marker(old: str, place: Place, dropped: set[int]) -> str:
     return old if kept or not is_sign(old) else ""
 
 
-def _runs(text: str, places: list[Place]) -> list[list[Place]]:
-    runs: list[list[Place]] = []
-    for place in places:
-        if runs and _BETWEEN_MARKERS.fullmatch(text, runs[-1][-1].end, place.start):
-            runs[-1].append(place)
-        else:
-            runs.append([place])
-    return runs
-
-
 def _removed_markers(text: str, run: list[Place], markers: dict[int, str]) -> Iterator[Edit]:
     """Remove markers with what joins them to the others of their run, or a whole run with its brackets."""
     first_kept = next((position for position, place in enumerate(run) if markers[place.start]), None)
     if first_kept is None:
-        start, end = with_wrappers(text, run[0].start, run[-1].end)
-        if text.endswith(" ", 0, start) and not text[end : end + 1].isalnum():
-            start -= 1
-        elif text[start - 1 : start] in ("", "\n") and text.startswith(" ", end):
-            end += 1
-        yield Edit(start, end)
+        yield erased_run(text, run)
         return
     if first_kept:
         yield Edit(run[0].start, run[first_kept].start)

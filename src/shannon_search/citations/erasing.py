@@ -1,10 +1,14 @@
-"""Taking statements and written references out of a text, and leaving no debris."""
+"""Taking markers, statements and written references out of a text, and leaving no debris."""
 
 import re
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from typing import TypeVar
 
+from shannon_search.citations.claims import with_wrappers
 from shannon_search.citations.edits import Edit
 from shannon_search.citations.layout import Block, Container, Link, masked
+from shannon_search.citations.markers import Marker
+from shannon_search.citations.places import Place
 from shannon_search.citations.reading import Reading
 from shannon_search.citations.references import Entry
 from shannon_search.citations.sentences import Span
@@ -18,6 +22,29 @@ _EMPTIED = re.compile(
 _BLANK = re.compile(r"[\s>]*")
 _HOLE = re.compile(r"\0(?:[ \t]*+\0)*+")
 _BY_NUMBER = re.compile(r"\]\[(\d{1,6})\]")
+_BETWEEN_MARKERS = re.compile(r"[ ,;&，、]{0,3}|,? and ")
+
+_M = TypeVar("_M", Marker, Place)
+
+
+def marker_runs(text: str, markers: Iterable[_M]) -> list[list[_M]]:
+    """Group the markers that stand together, as in `[1], [2] and [3]`."""
+    runs: list[list[_M]] = []
+    for marker in markers:
+        if runs and _BETWEEN_MARKERS.fullmatch(text, runs[-1][-1].end, marker.start):
+            runs[-1].append(marker)
+        else:
+            runs.append([marker])
+    return runs
+
+
+def erased_run(text: str, run: Sequence[Marker | Place]) -> Edit:
+    """Return the edit that removes a run of markers with its brackets, and the space on one side."""
+    start, end = with_wrappers(text, run[0].start, run[-1].end)
+    if text.endswith(" ", 0, start) and not text[end : end + 1].isalnum():
+        return Edit(start - 1, end)
+    opens_a_line = text[start - 1 : start] in ("", "\n")
+    return Edit(start, end + (opens_a_line and text.startswith(" ", end)))
 
 
 def links_by_number(reading: Reading) -> Iterator[tuple[Link, int]]:
@@ -27,21 +54,24 @@ def links_by_number(reading: Reading) -> Iterator[tuple[Link, int]]:
             yield link, int(found[1])
 
 
-def written_references(reading: Reading, numbers: Collection[int]) -> list[Span]:
-    """Return the entries for the sources `numbers`, and the heading of each list that holds no others."""
+def written_references(reading: Reading, is_chosen: Callable[[Entry], bool]) -> list[Span]:
+    """Return the chosen entries, and the heading of each list that holds no others."""
     spans = []
     for heading, entries in reading.references:
-        chosen = [
-            (entry.start, entry.end)
-            for entry in entries
-            if entry.source in numbers or (entry.source is None and _is_numbered(entry, numbers))
-        ]
+        chosen = [(entry.start, entry.end) for entry in entries if is_chosen(entry)]
         spans += [heading, *chosen] if heading and len(chosen) == len(entries) else chosen
     return spans
 
 
-def _is_numbered(entry: Entry, numbers: Collection[int]) -> bool:
-    return any(number in numbers for label in entry.labels[:1] for number in label.numbers)
+def references_to(reading: Reading, numbers: Collection[int]) -> list[Span]:
+    """Return those for the sources `numbers`. An entry that matches no source goes by its label."""
+
+    def is_chosen(entry: Entry) -> bool:
+        if entry.source is not None:
+            return entry.source in numbers
+        return any(number in numbers for label in entry.labels[:1] for number in label.numbers)
+
+    return written_references(reading, is_chosen)
 
 
 def erasures(reading: Reading, spans: Iterable[Span]) -> list[Edit]:

@@ -7,10 +7,9 @@ from typing import NamedTuple
 
 from shannon_search.citations.literals import OPAQUE
 from shannon_search.citations.sentences import Span
+from shannon_search.citations.thinking import after_thinking
 
-_BEFORE_THE_REPLY = re.compile(
-    r"(?is)[\s\ufeff]*+(?:<think>.*?</think>\s*+)?+(?P<fence>(?:`{3,}+|~{3,}+) *+(?:json\w*+)?\s*+)?(?=[\[{])"
-)
+_BEFORE_THE_REPLY = re.compile(r"(?i)[\s\ufeff]*+(?P<fence>(?:`{3,}+|~{3,}+) *+(?:json\w*+)?\s*+)?(?=[\[{])")
 _AFTER_THE_REPLY = re.compile(r"\s*+(?:`{3,}+|~{3,}+)?\s*+\Z")
 _ON_A_LINE = re.compile(r"(?:[^:：{`]*+[:：] *+)??(?=[\[{])")
 _LINE_END = re.compile(r"[ \t]*+(?:[\r\n]|\Z)")
@@ -36,8 +35,8 @@ class Data(NamedTuple):
 
 
 def whole_reply(text: str) -> Data | None:
-    """Return the JSON that `text` consists of, apart from a fence and a `<think>` block."""
-    before = _BEFORE_THE_REPLY.match(text)
+    """Return the JSON that `text` consists of, apart from a fence and `<think>` blocks."""
+    before = _BEFORE_THE_REPLY.match(text, len(text) - len(after_thinking(text)))
     data = before and _value_at(text, before.end())
     if before and data and _AFTER_THE_REPLY.match(text, data.end):
         return data._replace(is_fenced=bool(before["fence"]))

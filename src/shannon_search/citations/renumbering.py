@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping
 
 from shannon_search.answer import Answer, Source
 from shannon_search.citations.edits import Edit, EditedText
-from shannon_search.citations.erasing import erasures, links_by_number, written_references
+from shannon_search.citations.erasing import erasures, links_by_number, references_to
 from shannon_search.citations.markers import in_doubt, is_sign, with_numbers
 from shannon_search.citations.places import Place, places_in
 from shannon_search.citations.reading import Reading, read
@@ -80,7 +80,7 @@ def _doubts(old: str, place: Place) -> str:
 
 
 def _reference_edits(reading: Reading, successors: Mapping[int, Source], gone: set[int]) -> Iterator[Edit]:
-    yield from erasures(reading, written_references(reading, gone))
+    yield from erasures(reading, references_to(reading, gone))
     for entry in reading.entries():
         for start, end, numbers in entry.labels:
             old, new_numbers = reading.text[start:end], _new_numbers(numbers, successors)

@@ -4,10 +4,11 @@ import re
 from collections import defaultdict
 from collections.abc import Collection, Sequence
 from functools import cached_property
-from itertools import pairwise
 from typing import Any
 
 from shannon_search.answer import Source, well_formed
+from shannon_search.citations.edits import EditedText
+from shannon_search.citations.erasing import erased_run, marker_runs
 from shannon_search.citations.reading import read
 from shannon_search.extraction.origins import Origin
 from shannon_search.extraction.paths import Path, leaves, steps_of
@@ -15,7 +16,6 @@ from shannon_search.wire.tool_arguments import MAX_DEPTH
 
 _INDEX = re.compile(r"\[(\d+)\]")
 _NUMBER = re.compile(r"\[?(\d{1,9})(?:\.0)?\]?")
-_BETWEEN_MARKERS = re.compile(r"[\s,;]*")
 
 
 class Notes:
@@ -75,22 +75,15 @@ class Notes:
         if not isinstance(value, str) or value in self._choices:
             return value
         text = well_formed(value)
-        markers = read(text, self._sources).markers
-        if not markers or not (bare := _without(text, [(each.start, each.end) for each in markers])):
+        # Brackets that a word goes on from are part of a name, as in "calix[4]arene".
+        markers = [
+            each for each in read(text, self._sources).markers if not text[each.end : each.end + 1].islower()
+        ]
+        edits = [erased_run(text, run) for run in marker_runs(text, markers)]
+        if not markers or not (bare := EditedText(text, edits).text.strip()):
             return text
         self._numbers[tuple(map(str, path))] += (number for each in markers for number in each.numbers)
         return bare
-
-
-def _without(text: str, markers: list[tuple[int, int]]) -> str:
-    """Remove the markers, with the space before each and the commas between them."""
-    first, *middle, last = (
-        text[end:start] for (_, end), (start, _) in pairwise([(0, 0), *markers, (len(text), 0)])
-    )
-    parts = [first, *(part for part in middle if not _BETWEEN_MARKERS.fullmatch(part)), last]
-    return "".join(
-        part if after[:1].isalnum() else part.rstrip(" \t") for part, after in pairwise([*parts, ""])
-    ).strip()
 
 
 def _path_of(field: str, data: Any, keys: Collection[str | int]) -> tuple[str, ...]:

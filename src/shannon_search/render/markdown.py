@@ -4,6 +4,7 @@ from dataclasses import replace
 from typing import Any, get_args
 
 from shannon_search.answer import Answer, Citation, ListedSources, Source
+from shannon_search.citations.erasing import written_references
 from shannon_search.citations.layout import Block, masked
 from shannon_search.citations.markdown_layout import MARKDOWN
 from shannon_search.citations.places import places_in
@@ -60,11 +61,7 @@ def _body(answer: Answer) -> str:
 
 def _shown_blocks(reading: Reading) -> list[Block]:
     """Leave out the written references that our own list of sources replaces."""
-    replaced = []
-    for heading, entries in reading.references:
-        known = [(entry.start, entry.end) for entry in entries if entry.source is not None]
-        replaced += [heading, *known] if heading and len(known) == len(entries) else known
-    left = masked(reading.text, replaced, "\0")
+    left = masked(reading.text, written_references(reading, lambda entry: entry.source is not None), "\0")
     shown = []
     for block in reading.layout.blocks:
         lines = [line for line in block.lines if not left.startswith("\0", line[0])]

@@ -16,6 +16,7 @@ FRAMES = [
     "```\n{}\n```\n",
     "<think>Is it [1]?</think>\n{}",
     "<think>\n\nHm.\n</think>\n\n```JSON\n{}\n```",
+    "<think>Is it [1]?</think><think>No.</think>{}",
     "Here it is: {}",
     "Here it is:\n\n{}\n\nThat is all.",
 ]

@@ -66,6 +66,11 @@ class Said(BaseModel):
         ("基尔【2】", "基尔", [2]),
         ("One [1]\n\nTwo", "One\n\nTwo", [1]),
         ("Kiel [9]", "Kiel", []),
+        ("Kiel ([1])", "Kiel", [1]),
+        ("Kiel (Source: [1])", "Kiel", [1]),
+        ("Kiel [1] and [2]", "Kiel", [1, 2]),
+        ("calix[2]arene [1]", "calix[2]arene", [1]),
+        ("[18]annulene", "[18]annulene", []),
         *((text, text, []) for text in ("Report [2024]", "`a[1]`", "[1, 2]", " spaced ", "")),
     ],
 )
