@@ -9,11 +9,11 @@ from langchain_shannon.usage import usage_metadata
 from shannon_search import Usage
 
 
-def _lacks_sources(generations: RETURN_VAL_TYPE) -> bool:
-    return any(
-        isinstance(each, ChatGeneration)
-        and each.message.response_metadata.get("search_status") == "no_sources"
-        for each in generations
+def _is_worth_keeping(generations: RETURN_VAL_TYPE) -> bool:
+    replies = (each.message.response_metadata for each in generations if isinstance(each, ChatGeneration))
+    return not any(
+        each.get("search_status") == "no_sources" or each.get("finish_reason") == "refusal"
+        for each in replies
     )
 
 
@@ -46,13 +46,13 @@ class SourcedOnly(BaseCache):
         return _as_cached(await self._cache.alookup(prompt, llm_string))
 
     def update(self, prompt: str, llm_string: str, return_val: RETURN_VAL_TYPE) -> None:
-        """Store an answer, unless its search brought nothing."""
-        if not _lacks_sources(return_val):
+        """Store an answer, unless it is a refusal or its search brought nothing."""
+        if _is_worth_keeping(return_val):
             self._cache.update(prompt, llm_string, return_val)
 
     async def aupdate(self, prompt: str, llm_string: str, return_val: RETURN_VAL_TYPE) -> None:
         """Like `update`, asynchronously."""
-        if not _lacks_sources(return_val):
+        if _is_worth_keeping(return_val):
             await self._cache.aupdate(prompt, llm_string, return_val)
 
     def clear(self, **kwargs: Any) -> None:

@@ -11,6 +11,9 @@ from shannon_search.answer import Answer, Source
 from shannon_search.citations.renumbering import renumbered
 from shannon_search.citations.urls import page_key
 
+RESERVED = "reserved:"
+"""Begins the URL of a placeholder, which keeps a number of unknown meaning from naming any page."""
+
 # One for all bibliographies, so that each can be copied and pickled. It is held for microseconds.
 _LOCK = threading.Lock()
 
@@ -93,7 +96,7 @@ class Bibliography(BaseModel):
     def resolve(self, text: str) -> Answer:
         """Return a text written in this numbering, such as an agent's final answer, with its citations."""
         with _LOCK:
-            sources = list(self.sources)
+            sources = [source for source in self.sources if not source.url.startswith(RESERVED)]
         return Answer.from_text(text, sources)
 
     def _current_index(self) -> _Index:

@@ -59,7 +59,7 @@ class SearchLimitError(ShannonError):
     def __init__(self, message: str, resets_at: datetime) -> None:
         super().__init__(message)
         self.resets_at = resets_at
-        """The next 00:00 UTC."""
+        """When searches are allowed again: for the daily limits, the next 00:00 UTC."""
 
 
 class NoSourcesWarning(UserWarning):

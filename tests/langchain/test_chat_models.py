@@ -132,6 +132,12 @@ def test_the_llm_cache_never_keeps_an_answer_without_sources(emulator, path):
     assert answer_from(PATHS[path](llm)).search_status == "found"
 
 
+def test_the_llm_cache_never_keeps_a_refusal(emulator):
+    emulator.script(Reply("I cannot help.", sources=CITED.sources, finish_reason="refusal"))
+    llm = ChatShannon(web_search=True, cache=InMemoryCache())
+    assert [answer_from(llm.invoke(QUESTION)).finish_reason for _ in range(2)] == ["refusal", "stop"]
+
+
 @pytest.mark.parametrize("output_version", ["v0", "v1"])
 def test_history_is_replayed_bare(emulator, output_version):
     emulator.script(CITED)

@@ -33,7 +33,7 @@ from langchain_shannon.middleware import ShannonMiddleware
 from shannon_search import Bibliography
 from shannon_search.evidence import PageReader, Verifier
 from shannon_search.testing import Reply, ShannonEmulator
-from tests.replies import DATA, QUESTION, status
+from tests.replies import DATA, QUESTION, SOURCES, status
 
 BRIDGE, BEES, TEA = QUESTION, "How do bees dance?", "How is green tea brewed?"
 PAGES = {BRIDGE: "lisbon-bridge.md", BEES: "waggle-dance.md", TEA: "green-tea.md"}
@@ -294,6 +294,25 @@ def test_a_failed_search_raises_unless_it_is_handled_and_then_counts(run, emulat
         run(agent_with(), BRIDGE)
     state = run(agent_with(handle_tool_error=True, max_searches_per_run=2), f"{BRIDGE}\n\n{BEES}\n\n{TEA}")
     assert (results(state)[0].status, pages(state)) == ("error", [PAGES[BEES]])
+
+
+@pytest.mark.parametrize(
+    "reply", [status(500), Reply("I cannot help.", sources=SOURCES, finish_reason="refusal")]
+)
+def test_an_answer_after_a_failed_or_refused_search_says_that_it_has_no_sources(run, emulator, reply):
+    agent = agent_with(writer=Writer(ending="So."), handle_tool_error=True, checkpointer=InMemorySaver())
+    run(agent, BEES, THREAD)
+    emulator.script(reply)
+    statuses = [
+        answer_from(run(agent, each, THREAD)["messages"][-1]).search_status for each in (TEA, "Thanks.")
+    ]
+    assert statuses == ["no_sources", "found"]
+
+
+def test_the_stored_bibliography_does_not_resolve_a_number_from_bare_history(run):
+    state = run(agent_with(), [HumanMessage("Hi."), AIMessage("Old [2]."), HumanMessage(BEES)])
+    answer = Bibliography(**state["shannon_bibliography"]).resolve("Old [2]. New [3].")
+    assert ([each.number for each in answer.citations], answer.unresolved_numbers) == ([3], [2])
 
 
 def test_a_verifier_gives_the_final_citations_verdicts(run):

@@ -3,13 +3,15 @@ import json
 import pytest
 from llama_index.core.agent.workflow import AgentWorkflow, FunctionAgent, ReActAgent
 from llama_index.core.llms import ChatMessage
+from llama_index.core.tools import QueryEngineTool
 from llama_index.core.workflow import Context
 
 from llama_index.llms.shannon import Shannon
+from llama_index.query_engine.shannon import ShannonQueryEngine
 from llama_index.tools.shannon import ShannonToolSpec, answer_from_run
 from shannon_search import Bibliography
 from shannon_search.testing import Reply, ShannonEmulator
-from tests.replies import QUESTION
+from tests.replies import CITED, QUESTION, status
 
 BEES = "How do bees dance?"
 
@@ -104,3 +106,25 @@ async def test_a_run_whose_search_was_refused_says_so(writer):
     assert (await run).tool_calls[0].tool_output.raw_output.limit_reached
     with pytest.raises(TypeError, match="before any await"):
         await answer_from_run(await run)
+
+
+@pytest.mark.parametrize("kind", [FunctionAgent, ReActAgent])
+async def test_a_run_whose_search_failed_says_so(emulator, writer, kind):
+    emulator.script(status(500))
+    script(kind, writer, [BEES], "From memory.")
+    assert (await answer_from_run(make(kind, writer).run(BEES))).search_status == "no_sources"
+
+
+async def test_markers_of_a_searching_llm_are_not_taken_for_the_tools(emulator, writer):
+    writer.script(Reply(tool_calls=[{"name": "search_web", "arguments": {"query": BEES}}]), CITED)
+    llm = Shannon(base_url=writer.base_url, web_search=True, on_no_sources="ignore")
+    with pytest.raises(ValueError, match="Turn its web_search off"):
+        await answer_from_run(FunctionAgent(tools=ShannonToolSpec().to_tool_list(), llm=llm).run(BEES))
+
+
+async def test_markers_of_a_query_engine_are_not_taken_for_the_tools(emulator, writer):
+    writer.script(Reply(tool_calls=[{"name": "web", "arguments": {"input": QUESTION}}]))
+    script(FunctionAgent, writer, [BEES], "It is old [1].")
+    tools = [*ShannonToolSpec().to_tool_list(), QueryEngineTool.from_defaults(ShannonQueryEngine(), "web")]
+    with pytest.raises(ValueError, match="'web' is a ShannonQueryEngine"):
+        await answer_from_run(FunctionAgent(tools=tools, llm=Shannon(base_url=writer.base_url)).run(BEES))

@@ -62,13 +62,17 @@ class Thread:
 
         Parallel calls cannot see each other, so each has numbered its sources as if it were the only one.
         """
+        results = (each for each in messages if isinstance(each, ToolMessage))
         return [
-            self._numbered(each)
-            for each in messages
-            if isinstance(each, ToolMessage)
-            and _NUMBERED not in each.response_metadata
-            and holds_answer(each)
+            self._numbered(each) if holds_answer(each) else self._failed(each)
+            for each in results
+            if _NUMBERED not in each.response_metadata
+            and (holds_answer(each) or (each.name == TOOL_NAME and each.status == "error"))
         ]
+
+    def _failed(self, message: ToolMessage) -> ToolMessage:
+        self.run.has_asked = True
+        return _taken_in(message)
 
     def _numbered(self, message: ToolMessage) -> ToolMessage:
         before = SearchResult.model_validate(message.artifact)
@@ -94,10 +98,12 @@ def _answers_in(messages: Sequence[BaseMessage]) -> Iterator[Answer]:
 
 def with_answer(message: ToolMessage, answer: Answer) -> ToolMessage:
     """Return the message with an answer that is in the thread's numbering."""
+    return _taken_in(message, artifact=answer.model_dump(mode="json"))
+
+
+def _taken_in(message: ToolMessage, **changes: Any) -> ToolMessage:
     metadata = {**message.response_metadata, _NUMBERED: True}
-    return message.model_copy(
-        update={"artifact": answer.model_dump(mode="json"), "response_metadata": metadata}
-    )
+    return message.model_copy(update={"response_metadata": metadata, **changes})
 
 
 def as_search_result(result: ToolMessage | Command[Any]) -> ToolMessage | Command[Any]:

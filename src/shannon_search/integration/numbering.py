@@ -6,14 +6,13 @@ from typing import Literal
 from pydantic import BaseModel
 
 from shannon_search.answer import Answer, Source
-from shannon_search.bibliography import Bibliography
+from shannon_search.bibliography import RESERVED, Bibliography
 
 RECENT_SOURCES = 10
 """How many of the thread's newest sources an answer lists, beside those that it cites or its run found.
 
 If every answer listed them all, a thread would grow with the square of its turns.
 """
-_RESERVED = "reserved:"
 
 
 class Run(BaseModel):
@@ -52,18 +51,17 @@ def bibliography_after(history: Iterable[Answer]) -> Bibliography:
             case [source] if source.url not in sources:
                 pass
             case _:
-                source = Source(number=number, title="", url=f"{_RESERVED}{number}")
+                source = Source(number=number, title="", url=f"{RESERVED}{number}")
         sources[source.url] = source
     return Bibliography(sources=list(sources.values()))
 
 
 def final_answer(text: str, bibliography: Bibliography, run: Run) -> Answer:
     """Return what the agent wrote, with its citations."""
-    known = [source for source in bibliography.sources if not source.url.startswith(_RESERVED)]
-    answer = Answer.from_text(text, known)
+    answer = bibliography.resolve(text)
     listed = {*run.found, *(citation.number for citation in answer.citations)}
     if run.has_asked and not listed:
         return answer.model_copy(update={"sources": [], "search_status": "no_sources"})
-    listed.update(source.number for source in known[-RECENT_SOURCES:])
+    listed.update(source.number for source in answer.sources[-RECENT_SOURCES:])
     sources = [source for source in answer.sources if source.number in listed]
     return answer.model_copy(update={"sources": sources, "search_status": "found" if sources else "off"})

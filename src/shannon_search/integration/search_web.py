@@ -71,7 +71,7 @@ def _refusal(error: SearchLimitError) -> SearchResult:
 
 def result_for(answer: Answer, bibliography: Bibliography | None) -> SearchResult:
     """Return an answer as the tool's result, in the numbering of `bibliography` if there is one."""
-    if not answer.sources:
+    if not answer.sources or answer.finish_reason == "refusal":
         # What the model wrote without results must not reach the agent as a search result.
         return _told(without_text(answer), f"{_why_empty(answer)} {_SAY_SO}")
     if bibliography is not None:
@@ -89,9 +89,9 @@ def _told(answer: Answer, for_model: str) -> SearchResult:
 
 
 def _why_empty(answer: Answer) -> str:
-    if was_filtered_out(answer):
-        return ALL_FILTERED_OUT
-    return _REFUSED if answer.finish_reason == "refusal" else _NO_SOURCES
+    if answer.finish_reason == "refusal":
+        return _REFUSED
+    return ALL_FILTERED_OUT if was_filtered_out(answer) else _NO_SOURCES
 
 
 class ToolBase(HoldsClient):

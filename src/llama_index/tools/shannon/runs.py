@@ -6,13 +6,21 @@ from llama_index.core.agent.workflow import AgentOutput
 from llama_index.core.workflow import Context
 
 from shannon_search import Answer, Bibliography
-from shannon_search.integration import Run, SearchResult, bibliography_after, final_answer, result_for
+from shannon_search.integration import (
+    TOOL_NAME,
+    Run,
+    SearchResult,
+    bibliography_after,
+    final_answer,
+    result_for,
+)
 
 if TYPE_CHECKING:
     from llama_index.core.memory import BaseMemory
     from workflows.handler import WorkflowHandler
 
 _KEY = "shannon_bibliography"
+_TWO_NUMBERINGS = "The answer's markers could name the wrong pages, since"
 
 
 async def numbered_in(ctx: Context, result: SearchResult, given: Bibliography | None) -> SearchResult:
@@ -43,6 +51,10 @@ async def answer_from_run(handler: "WorkflowHandler") -> Answer:
     Args:
         handler: What `agent.run` returned. Its events may have been streamed already.
 
+    Raises:
+        ValueError: The agent's LLM or a `ShannonQueryEngine` among its tools has searched. Each numbers
+            its sources from 1, so nobody can tell which page a marker means.
+
     Example:
         ```python
         from llama_index.core.agent.workflow import FunctionAgent
@@ -57,9 +69,23 @@ async def answer_from_run(handler: "WorkflowHandler") -> Answer:
     if not hasattr(handler, "ctx"):
         raise TypeError(f"Pass what agent.run() returns, before any await, not {type(handler).__name__}.")
     output: object = await handler
-    run = Run()
-    for call in output.tool_calls if isinstance(output, AgentOutput) else ():
-        if isinstance(result := getattr(getattr(call, "tool_output", None), "raw_output", None), Answer):
-            run.note(result)
+    run = _run_behind(output) if isinstance(output, AgentOutput) else Run()
     stored = await handler.ctx.store.get(_KEY, default={})
     return final_answer(str(output), Bibliography(**stored), run)
+
+
+def _run_behind(output: AgentOutput) -> Run:
+    if output.response.additional_kwargs.get("search_status", "off") != "off":
+        raise ValueError(f"{_TWO_NUMBERINGS} the agent's LLM searched too. Turn its web_search off.")
+    run = Run()
+    for call in output.tool_calls:
+        run.has_asked |= call.tool_name == TOOL_NAME  # also if the search failed
+        result = getattr(getattr(call, "tool_output", None), "raw_output", None)
+        if isinstance(result, Answer):
+            run.note(result)
+        elif isinstance(metadata := getattr(result, "metadata", None), dict) and "search_status" in metadata:
+            raise ValueError(
+                f"{_TWO_NUMBERINGS} the tool {call.tool_name!r} is a ShannonQueryEngine, which numbers its "
+                "sources from 1. Give the agent ShannonToolSpec in its place."
+            )
+    return run
