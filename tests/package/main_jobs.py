@@ -26,6 +26,14 @@ class Bridge(BaseModel):
     year_opened: int
 
 
+class OwnReader:
+    def read(self, urls):
+        return dict.fromkeys(urls, "A page.")
+
+    async def aread(self, urls):
+        return self.read(urls)
+
+
 def error_of(kind, attempt):
     try:
         attempt()
@@ -57,6 +65,14 @@ def langchain():
     assert len(ShannonRetriever().invoke(QUESTION)) == len(answer.sources)
     assert answer.sources[0].url in ShannonSearchTool().invoke(QUESTION)
     assert llm.with_cited_output(Bridge.model_json_schema()).invoke(QUESTION).data == {"year_opened": 1966}
+
+    # A reader of the user's own needs the `pages` extra only for passages, and says so before a search.
+    reader = OwnReader()
+    assert ShannonRetriever(content="page", reader=reader).invoke(QUESTION)[0].page_content == "A page."
+    if "pages" not in installed:
+        assert "[pages]" in error_of(
+            ImportError, partial(ShannonRetriever, content="passages", reader=reader)
+        )
 
 
 def langchain_agents():

@@ -51,7 +51,9 @@ class RetrievalOptions(CheckedOptions):
         return reader
 
     @model_validator(mode="after")
-    def _has_a_reader_for_pages(self) -> Self:
+    def _can_read_pages(self) -> Self:
+        if self.content == "passages":
+            import shannon_search.evidence  # noqa: F401  # a missing extra must raise before a search is spent
         if self.content != "claims" and self.reader is None:
             from shannon_search.evidence import PageReader
 
@@ -102,11 +104,12 @@ def _with_pages(
     content: Literal["passages", "page"],
     query: str,
 ) -> list[SourceDocument]:
-    from shannon_search.evidence.passages import best_passages
-
     def with_page(document: SourceDocument, page: str) -> SourceDocument:
-        text = page if content == "page" else best_passages(page, query, document.claims)
-        return replace(document, text=text, content_kind=content)
+        if content == "passages":
+            from shannon_search.evidence.passages import best_passages
+
+            page = best_passages(page, query, document.claims)
+        return replace(document, text=page, content_kind=content)
 
     return [
         with_page(each, pages[each.source.url]) if pages.get(each.source.url) else each for each in documents
