@@ -16,7 +16,7 @@ from shannon_search.allowance.reuse import Reuse
 from shannon_search.allowance.ticket import Budget, Ending, Ticket
 from shannon_search.answer import Answer
 from shannon_search.options import ConnectionOptions, revealed
-from shannon_search.options.unknown_fields import warn_of_misspelt_search
+from shannon_search.options.unknown_fields import warn_of_idle_fields
 from shannon_search.transport.deadline import Deadline
 from shannon_search.transport.exchange import Exchange
 from shannon_search.transport.failures import out_of_time
@@ -54,7 +54,7 @@ class Call:
             raise ValueError(
                 f"{', '.join(misplaced)} cannot be set for one call; see the constructor's options."
             )
-        warn_of_misspelt_search(params)
+        warn_of_idle_fields(params)
         self._options = options
         self._budget = budget
         endpoint = ENDPOINTS[options.api]

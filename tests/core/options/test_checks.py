@@ -62,6 +62,13 @@ def test_a_misspelt_web_search_draws_a_warning_and_is_still_sent(emulator, way, 
     assert emulator.requests[0].body[typo] is True
 
 
+@pytest.mark.parametrize("way", ASK)
+def test_a_domain_filter_where_it_cannot_act_draws_a_warning_and_is_still_sent(emulator, way):
+    with pytest.warns(UserWarning, match="filters nothing"):
+        ASK[way](exclude_domains=["a.example"])
+    assert emulator.requests[0].body["exclude_domains"] == ["a.example"]
+
+
 def test_other_unknown_fields_pass_in_silence(emulator):
     with warnings.catch_warnings():
         warnings.simplefilter("error", UserWarning)
