@@ -128,3 +128,17 @@ async def test_markers_of_a_query_engine_are_not_taken_for_the_tools(emulator, w
     tools = [*ShannonToolSpec().to_tool_list(), QueryEngineTool.from_defaults(ShannonQueryEngine(), "web")]
     with pytest.raises(ValueError, match="'web' is a ShannonQueryEngine"):
         await answer_from_run(FunctionAgent(tools=tools, llm=Shannon(base_url=writer.base_url)).run(BEES))
+
+
+@pytest.mark.parametrize("kind", [FunctionAgent, ReActAgent, AgentWorkflow])
+async def test_the_tools_own_bibliography_wins_in_a_run_without_a_search(client, writer, kind):
+    script(kind, writer, [BEES], "They dance [1].")
+    context = Context(earlier := make(kind, writer))
+    await earlier.run(BEES, ctx=context)
+
+    bibliography = Bibliography()
+    bibliography.add(client.search(QUESTION))
+    script(kind, writer, [], "It is old [1].")
+    agent = make(kind, writer, bibliography=bibliography)
+    run = agent.run("Say it again.", ctx=Context.from_dict(agent, context.to_dict()))
+    assert pages(await answer_from_run(run)) == ["lisbon-bridge.md"]

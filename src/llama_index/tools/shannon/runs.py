@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from llama_index.core.agent.workflow import AgentOutput
+from llama_index.core.agent.workflow import AgentOutput, AgentWorkflow
 from llama_index.core.workflow import Context
 
 from shannon_search import Answer, Bibliography
@@ -10,6 +10,7 @@ from shannon_search.integration import (
     TOOL_NAME,
     Run,
     SearchResult,
+    ToolBase,
     bibliography_after,
     final_answer,
     result_for,
@@ -70,8 +71,21 @@ async def answer_from_run(handler: "WorkflowHandler") -> Answer:
         raise TypeError(f"Pass what agent.run() returns, before any await, not {type(handler).__name__}.")
     output: object = await handler
     run = _run_behind(output) if isinstance(output, AgentOutput) else Run()
-    stored = await handler.ctx.store.get(_KEY, default={})
-    return final_answer(str(output), Bibliography(**stored), run)
+    bibliography = _given_to_the_tool(handler)
+    if bibliography is None:
+        bibliography = Bibliography(**await handler.ctx.store.get(_KEY, default={}))
+    return final_answer(str(output), bibliography, run)
+
+
+def _given_to_the_tool(handler: "WorkflowHandler") -> Bibliography | None:
+    """A run without a search leaves no copy in the `Context`, and no public name leads to the agent."""
+    workflow = getattr(handler, "_workflow", None)
+    for agent in workflow.agents.values() if isinstance(workflow, AgentWorkflow) else [workflow]:
+        for tool in getattr(agent, "tools", None) or ():
+            spec = getattr(getattr(tool, "real_fn", None), "__self__", None)
+            if isinstance(spec, ToolBase) and spec.bibliography is not None:
+                return spec.bibliography
+    return None
 
 
 def _run_behind(output: AgentOutput) -> Run:
