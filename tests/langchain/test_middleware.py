@@ -281,6 +281,13 @@ def test_the_limit_is_exact_under_parallel_calls_and_starts_anew_each_run(run, e
     assert pages(run(agent, BEES, THREAD)) == [PAGES[BEES]]
 
 
+def test_a_replay_begins_at_the_count_of_its_checkpoint(emulator):
+    agent = agent_with(max_searches_per_run=1, checkpointer=InMemorySaver())
+    agent.invoke({"messages": BRIDGE}, THREAD)
+    *_, first_step = (each for each in agent.get_state_history(THREAD) if each.next == ("model",))
+    assert pages(agent.invoke(None, first_step.config)) == [PAGES[BRIDGE]]
+
+
 def test_cache_hits_are_free_and_are_served_past_the_limit(run, emulator):
     agent = agent_with(max_searches_per_run=2, cache_ttl=60)
     state = run(agent, f"{BRIDGE}\n{BRIDGE}\n{BEES}\n\n{BRIDGE}\n{TEA}")

@@ -19,7 +19,7 @@ from langchain_shannon.middleware.thread import CitedState, Thread, as_search_re
 from langchain_shannon.tools import ShannonSearchTool
 from langchain_shannon.writers import as_written, with_citations
 from shannon_search import Answer, Bibliography, ShannonClient
-from shannon_search.integration import Run, RunBudget, Searcher, SearchKwargs, budget_of, for_text
+from shannon_search.integration import Run, RunBudget, Searcher, SearchKwargs, budget_of, end_step, for_text
 
 if TYPE_CHECKING:
     from shannon_search.evidence import Verifier
@@ -105,8 +105,8 @@ class ShannonMiddleware(AgentMiddleware[CitedState, Any, Any]):
         """Bring the new search results into the thread's numbering."""
         thread = Thread.of(state)
         results = thread.take_in(state["messages"])
-        if budget := self._budget_for(thread):
-            thread.run.searches = budget.used  # it also knows of failed requests that may have searched
+        thread.run.id = thread.run.id or uuid4().hex  # for a thread that was under way without the middleware
+        end_step(thread.run)
         return thread.changes_to(state) | ({"messages": results} if results else {}) or None
 
     def wrap_model_call(
@@ -154,9 +154,7 @@ class ShannonMiddleware(AgentMiddleware[CitedState, Any, Any]):
     def _budget_for(self, thread: Thread) -> RunBudget | None:
         if self._limit is None:
             return None
-        if not thread.run.id:
-            thread.run.id = uuid4().hex  # a thread that was under way when the middleware was added
-        return budget_of(thread.run, self._limit)
+        return budget_of(thread.run, self._limit) if thread.run.id else RunBudget(self._limit, 0)
 
 
 def _for_the_writer(request: ModelRequest[Any]) -> ModelRequest[Any]:

@@ -22,7 +22,7 @@ from shannon_search.integration.retrieval import (
     aretrieve,
     retrieve,
 )
-from shannon_search.integration.run_budget import RunBudget, budget_of
+from shannon_search.integration.run_budget import RunBudget, budget_of, end_step
 from shannon_search.integration.search_web import (
     TOOL_DESCRIPTION,
     TOOL_NAME,
@@ -89,6 +89,7 @@ __all__ = [
     "bibliography_after",
     "budget_of",
     "documents_by_source",
+    "end_step",
     "extraction_from",
     "final_answer",
     "flattened",

@@ -14,9 +14,9 @@ _LOCK = threading.Lock()
 class RunBudget:
     """The count that a run's parallel tool calls share, since they cannot see each other's state."""
 
-    def __init__(self, limit: int) -> None:
+    def __init__(self, limit: int, used: int) -> None:
         self._limit = limit
-        self.used = 0
+        self.used = used
 
     def take(self) -> None:
         """Count a search that is about to be sent, or refuse it."""
@@ -35,12 +35,18 @@ class RunBudget:
 
 
 # The state has the count between steps, so a budget that drops out of here is rebuilt from that.
-_BUDGETS: LRUCache[tuple[str, int], RunBudget] = LRUCache(2**14)
+_BUDGETS: LRUCache[str, RunBudget] = LRUCache(2**14)
 
 
 def budget_of(run: Run, limit: int) -> RunBudget:
-    """Return the run's budget in this process, which begins at the count in its state."""
+    """Return the budget of the run's present step, which begins at the count in its state."""
     with _LOCK:
-        budget = _BUDGETS.setdefault((run.id, limit), RunBudget(limit))
-        budget.used = max(budget.used, run.searches)
-    return budget
+        return _BUDGETS.setdefault(run.id, RunBudget(limit, run.searches))
+
+
+def end_step(run: Run) -> None:
+    """Take the step's count into `run`. A replay from an earlier checkpoint then begins at its own count."""
+    with _LOCK:
+        if budget := _BUDGETS.pop(run.id, None):
+            # The budget also knows of failed requests that may have searched.
+            run.searches = max(run.searches, budget.used)
