@@ -5,11 +5,14 @@ from typing import Any
 
 from pydantic import Field, model_validator
 
+from shannon_search.allowance.no_sources import warn_the_caller
 from shannon_search.allowance.stores import Store
 from shannon_search.client import ShannonClient
+from shannon_search.integration.retrieval import RetrievalOptions
 from shannon_search.options import ConnectionOptions, SearchOptions
 
 _CONNECTION = frozenset(ConnectionOptions.model_fields)
+_FIXED = frozenset({*SearchOptions.model_fields, *RetrievalOptions.model_fields})
 
 
 def _refuse_beside_a_client(names: Iterable[str]) -> None:
@@ -21,6 +24,14 @@ class HoldsClient:
     """The base of the plain classes that search."""
 
     _search_options = SearchOptions()  # for pickles from before there were any
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        # Only a warning, since a subclass may have an attribute of its own by such a name.
+        if name in _CONNECTION:
+            warn_the_caller(f"Assigning {name} here changes no search. Assign client.{name}.", UserWarning)
+        elif name in _FIXED:
+            warn_the_caller(f"Assigning {name} changes no search. Give it to the constructor.", UserWarning)
+        super().__setattr__(name, value)
 
     def _connect(self, client: ShannonClient | None, options: Mapping[str, Any]) -> None:
         connection = {name: value for name, value in options.items() if name in _CONNECTION}

@@ -234,3 +234,13 @@ def test_llama_index_counts_each_paid_reply_once(emulator, client, monkeypatch, 
     ask(kind, **options)
     ask(kind, **options)
     assert counter.total_llm_token_count == client.search(QUESTION).usage.total_tokens
+
+
+@pytest.mark.parametrize("cls", [SearchTool, ShannonToolSpec, ShannonRetriever, ShannonQueryEngine])
+@pytest.mark.parametrize(
+    ("name", "advice"), [("timeout", "client.timeout"), ("exclude_domains", "constructor")]
+)
+def test_an_assignment_that_would_do_nothing_says_what_to_do(emulator, cls, name, advice):
+    made = cls()
+    with pytest.warns(UserWarning, match=advice):
+        setattr(made, name, None)
