@@ -29,7 +29,9 @@ _MATCHES: list[tuple[type[Exception], type[ModelError]]] = [
 # No status or code is common to all servers, and gateways pass on the words of the server behind them.
 _PROMPT_TOO_LONG = re.compile(
     r"context[ _]?(length|window|size|limit)[ _]?(is |has been |was )?exceeded"
-    r"|exceed\w*[ _][\w' ]{0,40}context[ _](length|window|size|limit)"
+    r"|(exceed\w*|longer than)[ _][\w' ]{0,40}(context[ _](length|window|size|limit)|model token limit)"
+    r"|reduce the length of the (messages|prompt)"
+    r"|`inputs` (tokens .{0,30}must be <=|must have less than)"
     r"|maximum (context|prompt|model) length"
     r"|(prompt|input)[ _](is )?too[ _]long"
     r"|input token\w* [\w() ]{0,30}exceed",

@@ -27,6 +27,10 @@ TOO_LONG = {"message": "Shorten it.", "code": "context_length_exceeded"}
         "Input tokens exceed the configured limit of 272000 tokens.",
         "The input token count (1200000) exceeds the maximum number of tokens allowed",
         "Input is too long for requested model.",
+        "The input (9000 tokens) is longer than the model's context length (8192 tokens).",
+        "Please reduce the length of the messages or completion.",
+        "Your request exceeded model token limit: 8192",
+        "Input validation error: `inputs` tokens + `max_new_tokens` must be <= 4096.",
         "input length and `max_tokens` exceed context limit: 198000 + 8192 > 200000",
     ],
 )
