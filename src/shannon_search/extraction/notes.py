@@ -9,6 +9,7 @@ from typing import Any
 from shannon_search.answer import Source, well_formed
 from shannon_search.citations.edits import EditedText
 from shannon_search.citations.erasing import erased_run, marker_runs
+from shannon_search.citations.markers import Marker
 from shannon_search.citations.reading import read
 from shannon_search.extraction.origins import Origin
 from shannon_search.extraction.paths import Path, leaves, steps_of
@@ -75,15 +76,19 @@ class Notes:
         if not isinstance(value, str) or value in self._choices:
             return value
         text = well_formed(value)
-        # Brackets that a word goes on from are part of a name, as in "calix[4]arene".
-        markers = [
-            each for each in read(text, self._sources).markers if not text[each.end : each.end + 1].islower()
-        ]
+        markers = [each for each in read(text, self._sources).markers if not self._is_data(text, each)]
         edits = [erased_run(text, run) for run in marker_runs(text, markers)]
         if not markers or not (bare := EditedText(text, edits).text.strip()):
             return text
         self._numbers[tuple(map(str, path))] += (number for each in markers for number in each.numbers)
         return bare
+
+    def _is_data(self, text: str, marker: Marker) -> bool:
+        """Whether the brackets belong to the value, as in "calix[4]arene", "a[10]" and "sizes [8-12]"."""
+        if text[marker.end : marker.end + 1].islower():
+            return True
+        names_a_source = any(source.number in marker.numbers for source in self._sources)
+        return not names_a_source and (len(marker.numbers) > 1 or text[: marker.start][-1:].isalnum())
 
 
 def _path_of(field: str, data: Any, keys: Collection[str | int]) -> tuple[str, ...]:

@@ -70,7 +70,7 @@ class Said(BaseModel):
         ("Kiel (Source: [1])", "Kiel", [1]),
         ("Kiel [1] and [2]", "Kiel", [1, 2]),
         ("calix[2]arene [1]", "calix[2]arene", [1]),
-        ("[18]annulene", "[18]annulene", []),
+        *((text, text, []) for text in ("[18]annulene", "sizes [8-12]", "x [12, 24]", "a[10]")),
         *((text, text, []) for text in ("Report [2024]", "`a[1]`", "[1, 2]", " spaced ", "")),
     ],
 )
