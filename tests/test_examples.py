@@ -24,7 +24,7 @@ PRINTED = {
     "enrich_table": "/pages/lisbon-bridge.md,supported,1013",
     "private_documents": "Searches spent: 1",
     "query_engine": "[1] The weather in Lisbon",
-    "rag_chain": "70 to 80 °C",
+    "rag_chain": "three minutes [[1]](http://127.0.0.1",
     "research_agent": "without a source**\n\n- Spring is the best time for a visit.",
     "spent_allowance": "Not backed by any search",
     "streaming_callbacks": "Searching for: How do bees dance?\nHoney bees",

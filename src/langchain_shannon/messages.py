@@ -108,7 +108,8 @@ def answer_from(message: BaseMessage) -> Answer:
     if not isinstance(message, AIMessage) or not holds_answer(message):
         raise ValueError(
             f"This {type(message).__name__} holds no Shannon answer. Pass a message from ChatShannon, "
-            "ShannonSearchTool or an agent with ShannonMiddleware, or the sum of all the chunks of a stream."
+            "ShannonSearchTool or the model's final one in an agent with ShannonMiddleware, or the sum of "
+            "all the chunks of a stream."
         )
     metadata = message.response_metadata
     elsewhere = {
