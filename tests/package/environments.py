@@ -10,12 +10,15 @@ ROOT = Path(__file__).parents[2]
 PYPROJECT = ROOT / "pyproject.toml"
 PROJECT = tomllib.loads(PYPROJECT.read_text("utf-8"))["project"]
 EXTRAS = PROJECT["optional-dependencies"]
+NOT_INHERITED = {
+    "PYTHONPATH",  # would put the checkout in place of what was installed
+    "PYTHONDONTWRITEBYTECODE",  # uv compiles nothing, so every process would compile all that it imports
+}
 
 
 def run(*command, cwd=None, stdout=subprocess.PIPE, **variables):
     """Return what a command prints. With `stdout=None` it goes to pytest, which shows it on a failure."""
-    # PYTHONPATH would put the checkout in place of what was installed.
-    env = {name: value for name, value in os.environ.items() if name != "PYTHONPATH"} | variables
+    env = {name: value for name, value in os.environ.items() if name not in NOT_INHERITED} | variables
     done = subprocess.run(list(map(str, command)), cwd=cwd, env=env, stdout=stdout, text=True)
     assert done.returncode == 0, done.stdout or "see the captured output"
     return done.stdout

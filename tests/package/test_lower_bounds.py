@@ -67,4 +67,5 @@ def test_the_suite_passes(wheel, environment, pins, name):
     # Test tools are as new as the pins allow.
     environment.install(WHEELS_ONLY, wheel, *pins[name], "--group", f"{PYPROJECT}:dev")
     options = ["--tb=short", "--numprocesses=auto", "--maxprocesses=4", "-p", "no:cacheprovider"]
+    options += ["-k", "not mypy"]  # slow, and about this package's own annotations
     run(environment.programs / "pytest", *options, *files_for(name), cwd=ROOT, stdout=None)
