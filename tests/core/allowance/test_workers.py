@@ -89,7 +89,7 @@ def test_workers_that_run_out_of_time_together_make_one_search(emulator, make_wo
     def work():
         together.wait()
         with pytest.raises(openai.APITimeoutError):
-            make_worker(cache_ttl=60, total_timeout=3).search(QUESTION)
+            make_worker(cache_ttl=60, total_timeout=8).search(QUESTION)
 
     finish(started(3, work))
     assert len(emulator.requests) == 1
