@@ -31,10 +31,15 @@ def test_a_conflict_is_never_supported(check, claim, page):
 
 
 @pytest.mark.parametrize(("claim", "page"), pairs("+"))
-def test_what_only_looks_like_a_conflict_is_supported(claim, page):
-    result = Verifier().check(claim, page)
+def test_what_only_looks_like_a_conflict_is_supported(check, claim, page):
+    result = check(claim, page)
     assert (result.verdict, result.reason) == ("supported", None)
     assert result.quote in page
+
+
+def test_by_words_a_marriage_has_no_roles():
+    """The model takes this for a contradiction."""
+    assert Verifier().check("Anna married Ben in 2001.", "Ben married Anna in 2001.").verdict == "supported"
 
 
 @pytest.mark.parametrize(

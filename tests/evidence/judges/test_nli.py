@@ -40,10 +40,17 @@ def test_a_model_accepts_a_synonym(verifier):
     assert verifier.check(claim, PAGE).quote == "The company bought the old factory in 1990."
 
 
-def test_a_model_rejects_a_contradiction_in_shared_words(verifier):
-    claim = "In 1990 the old factory was sold off by the company."
-    assert Verifier().check(claim, PAGE).verdict == "supported"
-    assert verifier.check(claim, PAGE).verdict == "not_found"
+@pytest.mark.parametrize("has_model", [True], indirect=True)
+@pytest.mark.parametrize(
+    ("claim", "page"),
+    [
+        ("The lights were switched on at noon.", "The lights were switched off at noon."),
+        ("Half of the voters agreed.", "A third of the voters agreed."),
+        ("Kim is Lee's boss.", "Lee is Kim's boss."),
+    ],
+)
+def test_a_model_rejects_a_contradiction_that_no_rule_sees(check, claim, page):
+    assert check(claim, page).reason == "the page says something else in nearly the same words"
 
 
 def test_passages_are_chosen_before_the_model_judges(verifier):

@@ -37,6 +37,10 @@ class Comparison:
         """How the page says something else. It rules the claim out, whatever the score."""
         self.doubt: str | None = None
         """What looks like a conflict but may be a paraphrase, which only a model can tell."""
+        self.restated = True
+        """Whether each of the claim's sentences has one on the page with nearly all of its terms."""
+        self.respelled = any(term.text not in page.text for term in claim.terms if term.is_figure)
+        """Whether the page writes a number otherwise, which models take for another number."""
         for sentence in claim.sentences:
             self._compare(sentence)
 
@@ -47,6 +51,7 @@ class Comparison:
         self.terms += claim
         self.conflict = self.conflict or wrong_value(claim, closest, page)
         whole = self._restatement(claim)
+        self.restated &= whole is not None
         self.evidence += [
             it for it in page.cover(page.weights(claim), _EVIDENCE, whole) if it not in self.evidence
         ]

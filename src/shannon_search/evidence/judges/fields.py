@@ -99,7 +99,7 @@ def _lines(page: Page, keys: set[str]) -> Iterator[tuple[int, int, list[Term]]]:
     for index in page.best(dict.fromkeys(keys, 1.0), _SENTENCES):
         yield index, index, page.terms(index)
         label = page.terms(index - 1) if index and not page.slice(index - 1).endswith(".") else []
-        if 0 < len(label) <= _LABEL and not any(term.kind in ("number", "year") for term in label):
+        if 0 < len(label) <= _LABEL and not any(term.is_figure for term in label):
             yield index - 1, index, label + page.terms(index)
 
 

@@ -10,12 +10,14 @@ from shannon_search.evidence.judges.comparison import Comparison
 from shannon_search.evidence.judges.fields import check_field, written
 from shannon_search.evidence.judges.score import BY_WORDS, WITH_MODEL, features, score
 from shannon_search.evidence.passages import passages_for
-from shannon_search.evidence.text.ranking import Page
+from shannon_search.evidence.text.ranking import Page, unhyphenated
 from shannon_search.evidence.text.statement import Statement
 from shannon_search.extraction.facts import Fact
 
-SURE = 3.0
+_SURE = 3.0
 """The log-odds of entailment, 95%, from which a model needs no shared words and sets a doubt aside."""
+_SURELY_NOT = -5.0
+"""The log-odds below which a model rules out a claim that has a sentence's words."""
 _PREMISE_CHARACTERS = 900
 _PROSE = 5
 """A value of more terms than this is judged as a claim of its own."""
@@ -58,9 +60,12 @@ class LocalJudge:
         return [checks[each] for each in comparisons]
 
     def _weigh(self, comparison: Comparison, entailment: float | None) -> Check:
-        is_sure = entailment is not None and entailment >= SURE
+        is_sure = entailment is not None and entailment >= _SURE
         if comparison.doubt and not is_sure:
             return not_found(comparison.doubt)
+        is_denied = entailment is not None and entailment < _SURELY_NOT
+        if is_denied and comparison.restated and not comparison.respelled:
+            return not_found("the page says something else in nearly the same words")
         measured = features(comparison.terms, comparison.evidence, comparison.page, entailment)
         points = score(measured, BY_WORDS if entailment is None else WITH_MODEL)
         if points >= 0.5 and comparison.evidence:
@@ -75,15 +80,15 @@ class LocalJudge:
             return None
         passages = Page(passages_for([claim], page, _PREMISE_CHARACTERS))
         sentences = [passages.slice(index) for index in range(len(passages.spans))]
-        odds = self._model.log_odds([(sentence, claim.text) for sentence in sentences])
+        odds = self._model.log_odds([(unhyphenated(sentence), claim.text) for sentence in sentences])
         best, sentence = max(zip(odds, sentences, strict=True), default=(0.0, ""))
-        return sentence if best >= SURE and sentence in page.text else None
+        return sentence if best >= _SURE and sentence in page.text else None
 
     def _check_fact(self, fact: Fact, page: Page) -> Check:
         if isinstance(fact.value, bool):
             if self._model is None:
                 return unchecked("a yes or no cannot be looked for without a model")
-            statement = re.sub(r"(?i)^(whether|true if) ", "", fact.description or f"It {fact.name}")
+            statement = re.sub(r"(?i)^(whether|true if) ", "", fact.description or f"it {fact.name}.")
             claim = Statement(statement if fact.value else f"It is not true that {statement}")
             quote = self._entailing_sentence(claim, page)
             return Check("supported", quote, 0.5) if quote else not_found("the page does not say so")
@@ -106,4 +111,5 @@ def settled(comparison: Comparison) -> Check | None:
 
 def question_of(comparison: Comparison) -> tuple[str, str]:
     """Return the premise and the claim that a model is asked about."""
-    return passages_for([comparison.claim], comparison.page, _PREMISE_CHARACTERS), comparison.claim.text
+    passages = passages_for([comparison.claim], comparison.page, _PREMISE_CHARACTERS)
+    return unhyphenated(passages), comparison.claim.text

@@ -28,6 +28,7 @@ _PAIRS = """
     mandatory compulsory required / optional voluntary;  heavy heavier heaviest / light lighter lightest
     arrive / depart
     praise welcome / criticize condemn;  love like / hate;  easy easier / hard harder difficult;  full / empty
+    percent / percentage
     lengthen prolong extend / shorten;  tighten / loosen relax;  wide widen / narrow;  deep / shallow
     advance / retreat;  accelerate speed / slow;  enable / disable;  inside / outside;  clean / dirty polluted
 """

@@ -9,7 +9,7 @@ from shannon_search.evidence.text.terms import Term
 
 # `python -m benchmarks.fit_weights` prints both.
 BY_WORDS = {"bias": -1.87, "terms": 3.28, "pairs": 1.15, "names_missing": -0.71}
-WITH_MODEL = {"bias": -0.91, "terms": 1.85, "pairs": 1.24, "names_missing": -0.34, "entailment": 0.19}
+WITH_MODEL = {"bias": -2.09, "terms": 2.71, "pairs": 0.95, "names_missing": -0.49, "entailment": 1.47}
 
 _PASSAGE = 5
 """How many sentences in a row may share the work of covering a claim."""
@@ -32,9 +32,13 @@ def features(
         "terms": max(map(len, passages.values()), default=0) / len(keys),
         "pairs": len(pairs & page_pairs) / len(pairs) if pairs else float(bool(passages)),
         "names_missing": math.log1p(sum(term.is_value and term.key not in page.places for term in claim)),
-    } | ({} if entailment is None else {"entailment": entailment})
+    } | ({} if entailment is None else {"entailment": _chance(entailment)})
 
 
 def score(measured: Mapping[str, float], weights: Mapping[str, float]) -> float:
     """Return a score from 0 to 1. A claim is supported from 0.5 up."""
-    return 1 / (1 + math.exp(-sum(weight * measured[name] for name, weight in weights.items())))
+    return _chance(sum(weight * measured[name] for name, weight in weights.items()))
+
+
+def _chance(log_odds: float) -> float:
+    return 1 / (1 + math.exp(-log_odds))

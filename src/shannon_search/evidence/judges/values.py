@@ -20,7 +20,7 @@ _ALIKE = 0.75
 
 def in_page_terms(claim: Terms, sentences: Sequence[Terms], page: Page) -> list[Term]:
     """Give the page's key to a rounded figure, and to two words that the page writes as one."""
-    figures = [term for sentence in sentences for term in sentence if term.kind in ("number", "year")]
+    figures = [term for sentence in sentences for term in sentence if term.is_figure]
     terms: list[Term] = []
     for term, after in zip(claim, [*claim[1:], None], strict=False):
         if term.kind == "number" or (term.kind == "year" and after and not after.link):  # "about 2000 seats"

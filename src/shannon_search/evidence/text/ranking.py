@@ -76,6 +76,11 @@ class Page:
         return self.text[self.spans[first][0] : self.spans[first if last is None else last][1]]
 
 
+def unhyphenated(text: str) -> str:
+    """Join the words that were broken at a line's end."""
+    return _HYPHENATION.sub("", text)
+
+
 def _sentences(text: str) -> Iterator[Span]:
     for line in re.finditer(r"[^\r\n]+", text):
         for span in sentence_spans(text, *line.span()):

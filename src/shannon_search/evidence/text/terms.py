@@ -35,6 +35,11 @@ class Term(NamedTuple):
         """Whether it is surely a name, a number or a part of a date, for which no other wording will do."""
         return self.kind != "word" and self.certain
 
+    @property
+    def is_figure(self) -> bool:
+        """Whether it is a number or a year."""
+        return self.kind in ("number", "year")
+
 
 SOFT_HYPHEN = "\xad"
 UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}ー]"
