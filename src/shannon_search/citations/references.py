@@ -1,7 +1,7 @@
 """The lists of references that a model writes. An entry such as `[3] https://... - Title` is not a claim.
 
-To take a statement for an entry loses a citation, so each entry needs evidence: an address, a source's title,
-a heading such as "References", or a list that repeats numbers which were cited above it.
+To take a statement for an entry loses a citation, so each entry needs evidence: an address, a source's title
+or a heading such as "References".
 """
 
 import re
@@ -39,7 +39,13 @@ _AN_AUTHOR = re.compile(
 )
 _A_YEAR = re.compile(r"[,.] \d{4}[.,;:]|[,.] \d{4}$")
 _KIND_OF_WORK = re.compile(r"\[(?:[JMCDNRSP]|EB|DB)(?:/OL)?\][.．/]")  # as Chinese references give it
-_WORDS = re.compile(r"[^\W_]+")
+_WORDS = re.compile(r"[\u3040-\u9fff]|[^\W_\u3040-\u9fff]+")  # Chinese and Japanese have no spaces
+_DASH = re.compile(r" [-–—|] ")
+# Labels that are no markers: "Source 1:", "(1)", "1、" and the link "[[1]](https://...)".
+_NUMBER = re.compile(
+    rf"(?i)[{_BEFORE_THE_LABEL}]*+(?:(?P<word>{SOURCE_WORDS}) ?#?|[(（]|\[\[?)?(?P<number>\d{{1,6}}+)"
+    r"(?P<doubt>\?)?(?:[*_]*+ ?[:：)）、.–—-](?!\d)|\]\]?(?=\())"
+)
 
 
 class Entry(NamedTuple):
@@ -68,6 +74,8 @@ class _Line:
     markers: Sequence[Marker]
     label: Marker | None
     """The marker that opens it."""
+    number: Marker | None
+    """Or else a number that opens it and cites nothing, such as a list item's."""
     rest: str
     """Its words after that."""
     is_sentence: bool
@@ -78,10 +86,13 @@ def find_references(
 ) -> list[References]:
     """Find the lists in `blocks`."""
     starts = {marker.start for marker in markers}
+    has_colon = ":" in text or "：" in text
     for block in blocks:
         for start, end in block.lines:
-            is_listed_address = block.container and text.find("://", start, end) >= 0
-            if is_listed_address or _label_start(text, start, end) in starts or _announces(text, start, end):
+            is_numbered = has_colon and (
+                (block.container and text.find("://", start, end) >= 0) or _NUMBER.match(text, start, end)
+            )
+            if is_numbered or _label_start(text, start, end) in starts or _announces(text, start, end):
                 return list(_Finder(text, markers, sources).lists_in(blocks))
     return []
 
@@ -133,15 +144,16 @@ class _Finder:
 
     def _list_of(self, run: list[_Line], above: _Line | None, is_announced: bool) -> Iterator[References]:
         heading = (above.start, above.end) if above and (is_announced or self._is_heading(above)) else None
-        is_list = is_announced or (len(run) + bool(heading) > 1 and self._repeats_citations(run))
         # Below entries that name their works, a paragraph that names none is prose again.
         is_named = bool(run) and self._names_a_work(run[0])
+        is_list = len(run) > 1 and all(self._names_a_work(line) or _sets_off_an_address(line) for line in run)
         lines = [
             line
             for line in run
-            if self._names_a_work(line)
+            if is_list
+            or self._names_a_work(line)
             or (is_named and _has_an_address(line) and not _is_statement(line))
-            or (is_list and not _is_statement(line) and not (is_named and _opens_a_paragraph(line)))
+            or (is_announced and not _is_statement(line) and not (is_named and _opens_a_paragraph(line)))
         ]
         if lines:
             entries = [self._entry(line, is_announced) for line in lines]
@@ -159,13 +171,17 @@ class _Finder:
                 markers = self.markers[bisect_left(starts, start) : bisect_left(starts, end)]
                 opens = markers and markers[0].start == _label_start(self.text, start, end)
                 label = markers[0] if opens else None
-                rest = self.text[label.end if label else start : end]
+                number, after = (None, label.end) if label else _number(self.text, block, start, end)
+                rest = self.text[after:end]
                 is_sentence = bool(_SENTENCE_END.search(rest[-8:]))
-                lines.append(_Line(start, end, block, markers, label, rest.strip(_DECORATION), is_sentence))
+                rest = rest.strip(_DECORATION)
+                lines.append(_Line(start, end, block, markers, label, number, rest, is_sentence))
         return lines
 
     def _continues(self, line: _Line, block: Block, start: int, end: int) -> bool:
         """Whether an entry has its address on a line of its own."""
+        if _NUMBER.match(self.text, start, end):
+            return False
         is_below = block is line.block or bool(block.container and block.container.parent)
         return bool(line.label and is_below and _ONLY_AN_ADDRESS.fullmatch(self.text, start, end))
 
@@ -175,7 +191,7 @@ class _Finder:
         if line.label:
             return bool(_words(line.rest))
         # Without a label, only an address or a source's very title tells it from "Sources: 1. Coal [2]".
-        is_item = line.block.container or _LINK.match(line.rest)
+        is_item = line.block.container or line.number or _LINK.match(line.rest)
         if is_announced and is_item:
             return bool(_URL.search(line.rest)) or _words(line.rest) in self.by_title
         return not line.markers and self._only_names_its_source(line)
@@ -185,51 +201,85 @@ class _Finder:
         is_marked = line.block.kind in ("heading", "header") or written.endswith((":", "：", "**"))
         return is_marked and len(written) <= _MAX_HEADING and not line.markers
 
-    def _repeats_citations(self, run: list[_Line]) -> bool:
-        if any(line.is_sentence or line.block.cells or line.rest[:2].islower() for line in run):
-            return False
-        numbers = [number for line in run if line.label for number in line.label.numbers]
-        is_in_order = numbers == sorted(set(numbers))
-        return is_in_order and any(self.first_use[number] < run[0].start for number in numbers)
-
     def _names_a_work(self, line: _Line) -> bool:
         """Whether the line is an entry wherever it stands."""
         if not line.label or line.block.kind == "definition":
             return True
         if self.text.startswith("[^", line.label.start) and self.text.startswith(":", line.label.end):
             return True
+        numbers = [number for number in line.label.numbers if number in self.titles]
         if not (link := _LINK.search(line.rest)):
-            return self._has_title(line) or _is_in_academic_style(line.rest)
+            has_title = self._has_title(line.rest, numbers, line.is_sentence)
+            return has_title or _is_in_academic_style(line.rest) or self._is_a_list_itself(line)
+        before, after = line.rest[: link.start()], line.rest[link.end() :]
+        pages = {_page(url) for url in _URL.findall(line.rest)}
         # In a sentence, words lead up to the address or go on after it.
-        before, after = line.rest[: link.start()], line.rest[link.end() :].lstrip(" >)")
         leads_up = before and not _SETS_OFF.search(before) and (before[:2].islower() or before[-2:].islower())
-        goes_on = after[:1].isalpha() and not after[0].isupper() and " - " not in before
-        return not (line.is_sentence and (leads_up or goes_on))
-
-    def _has_title(self, line: _Line) -> bool:
-        """Whether the line gives the title of the source that it is labelled with, or its bare address."""
-        numbers = [number for number in line.label.numbers if number in self.titles] if line.label else []
-        titles = {self.titles[number] for number in numbers} - {""}
-        pages = {self.pages[number] for number in numbers}
-        pages |= {_page(page.partition("/")[0]) for page in pages}
-        parts = _AFTER_A_TITLE.split(line.rest)
-        return any(
-            _words(part) in titles or _page(part) in pages
-            for part in (line.rest, *(parts[:1] if line.is_sentence else parts))
+        is_in_a_sentence = leads_up or (_goes_on(after) and " - " not in before)
+        if not numbers or any(self.pages[number] in pages for number in numbers):
+            return not (line.is_sentence and is_in_a_sentence)
+        # A statement may well give another address than its source's.
+        return not is_in_a_sentence and (
+            not before
+            or (pages <= self.by_page.keys() and _sets_off_an_address(line))
+            or self._has_title(before.strip(_DECORATION), numbers, line.is_sentence)
+            or _is_in_academic_style(before)
         )
 
-    def _only_names_its_source(self, line: _Line) -> bool:
-        """Whether the line is item `n` of a list, and holds only the address and the title of source `n`."""
-        label, address = _item_number(line), _URL.search(line.rest)
-        if not (label and address and self.markers and self.markers[0].start < line.start):
+    def _has_title(self, words: str, numbers: Sequence[int], is_sentence: bool = False) -> bool:
+        """Whether a part of `words` gives the title, the site or the bare address of one of these sources."""
+        parts = _AFTER_A_TITLE.split(words)
+        parts = [words, *(parts[:1] if is_sentence else parts)]
+        names = [] if is_sentence else [_words(part) for part in _DASH.split(words)]
+        for number in numbers:
+            page = self.pages[number]
+            host = page.partition("/")[0]
+            if any(len(name) > len("com") and name in host.split(".") for name in names) or any(
+                self._is_title(part, number) or _page(part) in (page, _page(host)) for part in parts
+            ):
+                return True
+        return False
+
+    def _is_title(self, words: str, number: int) -> bool:
+        """A title may be shortened or name its site. Any other word could make a statement of it."""
+        used, title = set(_words(words).split()), set(self.titles[number].split())
+        site = _words(self.pages[number].partition("/")[0]).split()
+        return bool(title) and used <= title.union(site) and 2 * len(used & title) >= len(title)
+
+    def _is_a_list_itself(self, line: _Line) -> bool:
+        """Whether the line is like "Sources: [1] A title, [2] Another", and no source's only citation."""
+        is_announced = line.label and _announces(self.text, line.start, line.label.start)
+        if not is_announced and (len(line.markers) < 2 or line.is_sentence):
             return False
-        number, words = label.numbers[0], _words(_URL.sub("", line.rest))
-        return self.pages.get(number) == _page(address[0]) and words in ("", self.titles[number])
+        ends = [marker.start for marker in line.markers[1:]] + [line.end]
+        for marker, end in zip(line.markers, ends, strict=True):
+            words = self.text[marker.end : end].strip(_DECORATION + ",;，；、")
+            numbers = [number for number in marker.numbers if number in self.titles]
+            is_cited_above = all(self.first_use[number] < line.start for number in numbers)
+            could_be_a_title = is_announced and _words(words) and not words[0].islower()
+            if not (self._has_title(words, numbers) or (is_cited_above and could_be_a_title)):
+                return False
+        return True
+
+    def _only_names_its_source(self, line: _Line) -> bool:
+        """Whether the line has the number `n` and gives source `n`, and makes no statement."""
+        if not line.number:
+            return False
+        numbers = [number for number in line.number.numbers if number in self.titles]
+        address, words = _URL.search(line.rest), _URL.sub("", line.rest)
+        is_title = not _words(words) or any(self._is_title(words, number) for number in numbers)
+        after = line.rest[address.end() :] if address and not address.start() else None
+        is_led_by_address = (
+            after is not None and not _goes_on(after) and (not line.is_sentence or bool(_DASH.match(after)))
+        )
+        if (label := _NUMBER.match(self.text, line.start, line.end)) and label["word"]:
+            return bool(line.rest) and (is_title or is_led_by_address or _sets_off_an_address(line))
+        is_its_address = address and any(self.pages[number] == _page(address[0]) for number in numbers)
+        is_below_a_marker = self.markers and self.markers[0].start < line.start
+        return bool(is_its_address and is_below_a_marker and (is_title or is_led_by_address))
 
     def _entry(self, line: _Line, is_announced: bool) -> Entry:
-        labels = list(line.markers)
-        if not labels and (label := _item_number(line)):
-            labels = [label]
+        labels = list(line.markers) or ([line.number] if line.number else [])
         number = labels[0].numbers[0] if labels and labels[0].numbers else None
         source = None
         if pages := [_page(url) for url in _URL.findall(self.text, line.start, line.end)]:
@@ -237,18 +287,41 @@ class _Finder:
                 source = number
             elif all(page in self.by_page for page in pages):
                 source = self.by_page[pages[0]]
-        elif not line.label:
-            source = self.by_title.get(_words(line.rest))
-        elif number in self.titles and (is_announced or self._has_title(line)):
+        elif not line.label and (titled := self.by_title.get(_words(line.rest))):
+            source = titled
+        elif number in self.titles and (
+            self._has_title(line.rest, [number], line.is_sentence)
+            or (line.label and is_announced)
+            or (
+                self._is_a_list_itself(line) and all(self.titles.keys() >= {*each.numbers} for each in labels)
+            )
+        ):
             source = number
         return Entry(line.start, line.end, labels, source)
 
 
-def _item_number(line: _Line) -> Marker | None:
-    item = line.block.container
-    if item and item.sign[0].isdigit() and line.start == line.block.start:
-        return Marker(item.start, item.start + len(item.sign), (int(item.sign[:-1]),))
-    return None
+def _number(text: str, block: Block, start: int, end: int) -> tuple[Marker | None, int]:
+    """Return the number that opens a line without being a marker, and where the words after it start."""
+    if found := _NUMBER.match(text, start, end):
+        return Marker(*found.span("number"), () if found["doubt"] else (int(found["number"]),)), found.end()
+    item = block.container
+    if item and item.sign[0].isdigit() and start == block.start:
+        return Marker(item.start, item.start + len(item.sign), (int(item.sign[:-1]),)), start
+    return None, start
+
+
+def _goes_on(after: str) -> bool:
+    """Whether the words after an address continue a sentence."""
+    first = after.lstrip(" >)")[:1]
+    return first.isalpha() and not first.isupper()
+
+
+def _sets_off_an_address(line: _Line) -> bool:
+    """Whether the line ends in an address that is no part of a sentence, as in "A title - https://..."."""
+    link = _LINK.search(line.rest)
+    if not link or _words(line.rest[link.end() :]) or _is_statement(line):
+        return False
+    return line.rest.endswith((" - ", " – ", " — ", " | ", ". ", "。"), 0, link.start())
 
 
 def _is_in_academic_style(words: str) -> bool:

@@ -1,5 +1,7 @@
 import pytest
 
+from shannon_search import Answer
+
 LISTS = [
     "[1] https://site1.example/ - A page\n[2] https://site2.example/ - Another.",
     "## Sources\n\n[1] A page. https://site1.example/\n\n[2] Another (https://site2.example/).",
@@ -20,6 +22,15 @@ LISTS = [
     "Zdroje informací:\n1. [Title 1](https://site1.example/)\n2. https://site2.example/",
     "[1] https://site1.example/\n[2] Facts of the river, see https://site2.example/.",
     "Sources:\n\n[1] [A page](https://site1.example/)\n\n[2] [Another](https://site2.example/) is short.",
+    "Source 1: https://site1.example/\nSource 2: Another - https://site2.example/",
+    "- **Source 1:** Title 1\n- **Source 2**: https://site2.example/ (Another)",
+    "来源1：https://site1.example/\n来源2：https://site2.example/",
+    "Sources: [1] Title 1, [2] Another title",
+    "**Sources:** [1] Title 1; [2] Title 2.",
+    "Sources:\n[1] Title 1, [2] Title 2",
+    "(1) https://site1.example/\n(2) Title 2, https://site2.example/",
+    "[[1]](https://site1.example/) A page\n[[2]](https://site2.example/)",
+    "1. https://site1.example/ - other words\n2. https://site2.example/ - More words.",
     "| No. | Page |\n|---|---|\n| [1] | https://site1.example/ |\n| [2] | https://site2.example/ |",
 ]
 
@@ -65,9 +76,44 @@ def test_an_entry_that_matches_no_source_stays_as_text(written):
     )
 
 
-def test_a_list_under_a_heading_that_we_do_not_know_is_no_claim_either(written):
-    answer = written("Se on vanha [1].\n\nLähteet:\n[1] Lissabonin silta\n[2] Portugalin historia")
+@pytest.mark.parametrize(
+    "entry", ["Lissabonin sillan historia", "Sillan historia (2020)", "Silta - Wikipedia", "大桥的历史"]
+)
+def test_an_entry_that_resembles_its_source_needs_no_heading_that_we_know(entry):
+    title = "Lissabonin sillan historia" if entry.isascii() else "里斯本大桥的历史"
+    sources = [{"title": title, "url": "https://fi.wikipedia.org/wiki/Silta"}]
+    answer = Answer.from_text(f"Se on vanha [1].\n\nLähteet:\n[1] {entry}", sources)
     assert [each.claim for each in answer.citations] == ["Se on vanha."]
+
+
+@pytest.mark.parametrize(
+    "entries",
+    [
+        "Source {}: https://site1.example/\nSource {}: https://site2.example/",
+        "Sources: [{}] Title 1, [{}] Title 2",
+        "({}) https://site1.example/\n({}) https://site2.example/",
+        "- [[{}]](https://site1.example/)\n- [[{}]](https://site2.example/)",
+        "{}. https://site1.example/ - A page\n{}. https://site2.example/ - Another",
+        "[{}] A page - https://other.example/\n[{}] Another - https://more.example/",
+    ],
+)
+def test_labels_of_any_form_are_renumbered(written, after_ten, entries):
+    answer = written(f"Old [1].\n\n{entries.format(1, 2)}")
+    assert len(answer.citations) == 1
+    assert after_ten(answer).text == f"Old [11].\n\n{entries.format(11, 12)}"
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "Source 1: the bridge opened in 1966",
+        "(1) Book at https://site1.example/",
+        "1. [Title 1](https://site1.example/) - the cheapest tickets",
+        "[[1]](https://site1.example/) The bridge opened in 1966.",
+    ],
+)
+def test_a_numbered_statement_is_still_shown(written, line):
+    assert written(f"Old [2].\n\n{line}").to_markdown("none").count("\n\n") == 1
 
 
 @pytest.mark.parametrize(
@@ -101,8 +147,20 @@ def test_a_numbered_list_that_says_something_about_its_pages_is_prose(written, a
         "## Sources\n1. Coal gives a third [1]\n2. Gas gives a fifth [2]",
         "## Sources\n[1] says it opened.\n[2] says it did not.",
         "Sources:\n[3] Title 3\n\n[1] Reports say that it opened.\n\n[2] 指出桥很长。",
+        "Key findings:\n- [1] The bridge opened in 1966\n- [2] It carries 150,000 cars a day",
+        "## Timeline\n- [1] Opened in 1966\n- [2] Rail deck added in 1999",
+        "要点：\n- [1] 大桥于1966年通车\n- [2] 每天有15万辆车通过",
+        "[1] Tickets cost 5 euros, see https://tickets.example/\n[2] 票价见https://tickets.example/",
+        "[1] [Tickets](https://a.example/) cost 5 euros\n[2] Trains are free (https://b.example/)",
+        "Sources: [1] says it opened, [2] says it did not",
         "[1] 报道称桥已关闭。\n[2] 指出桥很长。",
     ],
 )
-def test_statements_that_look_like_a_list_keep_their_citations(written, text):
-    assert [each.number for each in written(text).citations] == [1, 2]
+@pytest.mark.parametrize("above", ["", "Old [1]. Red [2].\n\n"])
+def test_statements_that_look_like_a_list_keep_their_citations(written, above, text):
+    citations = written(above + text).citations
+    assert [each.number for each in citations if each.start_index >= len(above)] == [1, 2]
+
+
+def test_a_line_of_sources_that_nothing_else_cites_keeps_its_citations(written):
+    assert [each.number for each in written("Old.\nSources: [1] A paper, [2] A book").citations] == [1, 2]
