@@ -1,5 +1,7 @@
 """`with_structured_output` on replies that hold more, or less, than the JSON."""
 
+import json
+
 import pytest
 from langchain_core.exceptions import ModelRefusalError, OutputParserException
 from pydantic import BaseModel
@@ -27,6 +29,15 @@ def test_thinking_before_the_json_is_skipped_and_a_tag_in_a_string_stays(emulato
     streamed = [dict(each) for each in chain.stream("Which?")]
     assert dict(chain.invoke("Which?")) == streamed[-1] == {"tag": "use <think>this</think> one"}
     assert {"tag": "draft"} not in streamed
+
+
+@pytest.mark.parametrize(
+    "before", ["", "Here:\n", 'Say {"tag": "draft"}</think>\n', 'A stray: "quote</think>', f"{DRAFT}</think>"]
+)
+@pytest.mark.parametrize("tag", ["a", "</think>", 'a "b" </think> {"tag": 1}'])
+def test_thinking_that_the_prompt_template_opened_is_skipped(emulator, before, tag):
+    emulator.script(Reply(f"{before}```json\n{json.dumps({'tag': tag})}\n```"))
+    assert ChatShannon().with_structured_output(Tag, method="json_mode").invoke("Which?") == Tag(tag=tag)
 
 
 def test_a_draft_in_unfinished_thinking_is_not_the_answer(emulator):
