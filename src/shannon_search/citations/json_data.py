@@ -5,7 +5,9 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from shannon_search.citations.layout import Block
 from shannon_search.citations.literals import OPAQUE
+from shannon_search.citations.markers import ESCAPED_BRACKET, MARKER
 from shannon_search.citations.sentences import Span
 from shannon_search.citations.thinking import after_thinking
 
@@ -13,15 +15,19 @@ _BEFORE_THE_REPLY = re.compile(r"(?i)[\s\ufeff]*+(?P<fence>(?:`{3,}+|~{3,}+) *+(
 _AFTER_THE_REPLY = re.compile(r"\s*+(?:`{3,}+|~{3,}+)?\s*+\Z")
 _ON_A_LINE = re.compile(r"(?:[^:：{`]*+[:：] *+)??(?=[\[{])")
 _LINE_END = re.compile(r"[ \t]*+(?:[\r\n]|\Z)")
+_JSON_FENCE = re.compile(r"(?i)[ \t]*+(?:`{3,}+|~{3,}+) *+(?:json\w*+)?\s*+(?=[\[{])")
 # The end of the text may come anywhere, since a reply is cut off at `max_tokens`.
+# Models also write comments, bare keys and Python's forms, and their arrays are data no less.
 _TOKEN = re.compile(
-    r"""[\s,:]*+(?:(?P<open>[\[{])|(?P<close>[\]}])|"(?P<string>(?:[^"\\]++|\\.)*+)(?:"(?P<key>\s*+:)?|\\?\Z)"""
-    r"|-?\d[\d.eE+-]*+|true|false|null|NaN|-?Infinity|[a-z-]{0,4}\Z)",
+    r"[\s,:]*+(?:(?P<open>[\[{(])|(?P<close>[\]})])"
+    r"""|(?P<quote>["'])(?P<string>(?:[^"'\\]++|\\.|(?!(?P=quote))["'])*+)(?:(?P=quote)(?P<key>\s*+:)?|\\?\Z)"""
+    r"|(?://|\# )(?P<comment>[^\r\n]*+)|/\*(?P<long_comment>.*?)(?:\*/|\Z)|(?P<bare_key>\w++ *+:)"
+    r"|-?\d[\d.eE+-]*+|[Tt]rue|[Ff]alse|null|None|undefined|NaN|-?Infinity|\.\.\.|…|[a-z-]{0,4}\Z)",
     re.DOTALL,
 )
 _ESCAPE = re.compile(r'(?:\\u[dD][89abAB][0-9a-fA-F]{2})?\\u[0-9a-fA-F]{4}|\\["\\/bfnrt]')
 _LONGEST_ESCAPE = 12
-_IN_A_FORMULA = re.compile(r"[()A-Za-z]")
+_IN_A_FORMULA = re.compile(r"(?!u[0-9a-fA-F]{4})[()A-Za-z]")
 
 
 class Data(NamedTuple):
@@ -30,14 +36,15 @@ class Data(NamedTuple):
     start: int
     end: int
     strings: list[Span]
-    """What stands between the quotes of each string but the keys."""
+    """What stands between the quotes of each string but the keys, and each comment."""
+    has_keys: bool
     is_fenced: bool = False
 
 
 def whole_reply(text: str) -> Data | None:
     """Return the JSON that `text` consists of, apart from a fence and `<think>` blocks."""
     before = _BEFORE_THE_REPLY.match(text, len(text) - len(after_thinking(text)))
-    data = before and _value_at(text, before.end())
+    data = before and _value_at(text, before.end(), len(text))
     if before and data and _AFTER_THE_REPLY.match(text, data.end):
         return data._replace(is_fenced=bool(before["fence"]))
     return None
@@ -48,24 +55,40 @@ def among_prose(text: str, lines: list[Span]) -> Iterator[Data]:
     done = 0
     for start, end in lines:
         opening = _ON_A_LINE.match(text, start, end) if start >= done else None
-        if opening and (data := _value_at(text, opening.end())):
+        if opening:
+            data = _value_at(text, opening.end(), len(text))
             done = data.end
-            if '":' in text[data.start : done] and _LINE_END.match(text, done):
+            if data.has_keys and _LINE_END.match(text, done):
                 yield data
 
 
-def _value_at(text: str, start: int) -> Data | None:
+def in_fence(text: str, block: Block) -> Data | None:
+    """Return the JSON that a block of code consists of, if it cites. Otherwise it is code like any other."""
+    if not block.lines or not (fence := _JSON_FENCE.match(text, block.start, block.end)):
+        return None
+    end = block.lines[-1][1]
+    data = _value_at(text, fence.end(), end)
+    is_json = (data.has_keys or block.detail) and not text[data.end : end].strip()
+    return data if is_json and any(MARKER.search(text, *string) for string in data.strings) else None
+
+
+def _value_at(text: str, start: int, limit: int) -> Data:
+    """Read as far as the value goes. A model's slip does not make prose of what came before it."""
     strings = []
-    depth, end = 0, start
-    while token := _TOKEN.match(text, end):
+    depth, end, is_in_object, has_keys = 0, start, False, False
+    while token := _TOKEN.match(text, end, limit):
+        kind = token.lastgroup
+        if kind == "bare_key" and not is_in_object:
+            break  # "[cite: 1]"
         end = token.end()
-        depth += (token.lastgroup == "open") - (token.lastgroup == "close")
-        if token.lastgroup == "string":
-            strings.append(token.span("string"))
-        if not depth or end == len(text):
-            return Data(start, end, strings)
-    # A model's slip does not make prose of what came before it.
-    return Data(start, end, strings) if '":' in text[start:end] else None
+        depth += (kind == "open") - (kind == "close")
+        is_in_object = is_in_object or token["open"] == "{"
+        has_keys = has_keys or kind in ("key", "bare_key")
+        if kind in ("string", "comment", "long_comment"):
+            strings.append(token.span(kind))
+        if not depth or end == limit:
+            break
+    return Data(start, end, strings, has_keys)
 
 
 def unescaped(string: str) -> str:
@@ -88,6 +111,8 @@ def unescaped_in_place(string: str) -> str:
 def _padded(escape: re.Match[str]) -> str:
     """No marker may begin or end inside an escape: rewriting it would leave broken JSON."""
     character, length = unescaped(escape[0]), len(escape[0])
+    if ESCAPED_BRACKET.fullmatch(escape[0]):
+        return escape[0]
     if character in "\r\n":
         return character.rjust(length)
     if character == "\\" and _IN_A_FORMULA.match(escape.string, escape.end()):

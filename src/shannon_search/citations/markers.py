@@ -22,11 +22,14 @@ _LABEL = rf"(?i:(?:{SOURCE_WORDS}|cite|refs?\.?|src|doc(?:ument)?s?|web) ?[:：#
 _NUMBERS = re.compile(r"(\d{1,6})(?: ?[-‐‑–—~] ?(\d{1,6}))?")
 _RANGE = r"\d{1,6}+(?: ?[-‐‑–—~] ?\d{1,6}+)?+"
 _SEPARATOR = r"(?:,? and |\s?[,;，、،؛&]\s?)"
+_OPENER, _CLOSER = r"\\u(?:3010|ff3b|FF3B)", r"\\u(?:3011|ff3d|FF3D)"
+ESCAPED_BRACKET = re.compile(f"{_OPENER}|{_CLOSER}")
+"""A wide bracket as JSON writes it in ASCII."""
 _AFTER_THE_BRACKET = (
     rf"\^?+ ?+(?:(?=\d)|{_LABEL})(?P<numbers>\d{{1,6}}+(?=\])|{_RANGE}(?:{_SEPARATOR}{_LABEL}?{_RANGE})*+)"
-    r"(?P<doubt>\?)?+(?:\]|(?:†[^\[\]【】\n]{0,80})? ?\^?\\?[\]】］])"
+    rf"(?P<doubt>\?)?+(?:\]|{_CLOSER}|(?:†[^\[\]【】\n]{{0,80}})? ?\^?\\?[\]】］])"
 )
-MARKER = re.compile(rf"[\[【［]{_AFTER_THE_BRACKET}")
+MARKER = re.compile(rf"(?:\[|【|［|{_OPENER}){_AFTER_THE_BRACKET}")
 _ASCII_MARKER = re.compile(rf"\[{_AFTER_THE_BRACKET}")  # `re` skips ahead to one fixed character much faster
 
 
@@ -50,7 +53,7 @@ def is_sign(span: str) -> bool:
 
 def find_markers(prose: str, lines: Iterable[Span], known: Collection[int]) -> list[Marker]:
     """Find the markers on `lines` of `prose`, whose literals are masked. `known` are the source numbers."""
-    pattern = MARKER if "【" in prose or "［" in prose else _ASCII_MARKER
+    pattern = MARKER if "【" in prose or "［" in prose or "\\" in prose else _ASCII_MARKER
     single = {str(number): (number,) for number in known}
     markers = []
     for line_start, line_end in lines:

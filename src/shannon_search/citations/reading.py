@@ -14,6 +14,9 @@ from shannon_search.citations.markers import Marker, find_markers
 from shannon_search.citations.references import Entry, References, find_references
 from shannon_search.citations.sentences import Span
 
+_Placed = tuple[Span, json_data.Data]
+"""JSON, and the span that it takes up with its fence."""
+
 
 class Reading(NamedTuple):
     """The parts of a text, each list in text order."""
@@ -40,15 +43,12 @@ def read(text: str, sources: Sequence[Source]) -> Reading:
         block = Block("json", 0, len(text), [(0, len(text))])
         if data.is_fenced:
             block = Block("code", 0, len(text), [(data.start, data.end)], detail="json")
-        plain, layout, literals = _with_json(text, Layout([block]), [data], [(0, len(text))])
+        plain, layout, literals = _with_json(text, Layout([block]), [((0, len(text)), data)])
     else:
         layout = layout_of(text)
-        lines = [line for block in layout.prose() for line in block.lines] if '"' in text else []
-        if values := list(json_data.among_prose(text, lines)):
-            spans = [(data.start, data.end) for data in values]
-            layout = layout_of(masked(text, spans, "\n"))
-            layout.blocks += (Block("json", *span, [span]) for span in spans)
-            plain, layout, literals = _with_json(text, layout, values, spans)
+        found, layout = _json_among_prose(text, layout)
+        if found:
+            plain, layout, literals = _with_json(text, layout, found)
         else:
             plain, literals = text, literal_spans(text, layout)
 
@@ -69,14 +69,30 @@ def read(text: str, sources: Sequence[Source]) -> Reading:
     return Reading(text, layout, literals, prose, blocks, markers, references)
 
 
-def _with_json(
-    text: str, layout: Layout, values: list[json_data.Data], spans: list[Span]
-) -> tuple[str, Layout, list[Span]]:
+def _json_among_prose(text: str, layout: Layout) -> tuple[list[_Placed], Layout]:
+    """Return the JSON, fenced or not, and the layout that makes room for it."""
+    lines = [line for block in layout.prose() for line in block.lines] if "{" in text else []
+    found = [((data.start, data.end), data) for data in json_data.among_prose(text, lines)] if lines else []
+    if found:
+        layout = layout_of(masked(text, (span for span, _ in found), "\n"))
+        layout.blocks += (Block("json", *span, [span]) for span, _ in found)
+    if layout.code:
+        fenced = {
+            block.start: ((block.start, block.end), data)
+            for block in layout.blocks
+            if block.kind == "code" and (data := json_data.in_fence(text, block))
+        }
+        layout.code = [span for span in layout.code if span[0] not in fenced]
+        found = sorted([*found, *fenced.values()])
+    return found, layout
+
+
+def _with_json(text: str, layout: Layout, found: list[_Placed]) -> tuple[str, Layout, list[Span]]:
     """Read each string as a text of its own. Return the text without escapes, its layout and its literals."""
-    literals = literal_spans(masked(text, spans, "\n"), layout)
+    literals = literal_spans(masked(text, (span for span, _ in found), "\n"), layout)
     pieces: list[str] = []
     done = 0
-    for (structure_start, structure_end), data in zip(spans, values, strict=True):
+    for (structure_start, structure_end), data in found:
         for start, end in data.strings:
             string = json_data.unescaped_in_place(text[start:end])
             pieces += text[done:start], string

@@ -18,6 +18,10 @@ FRAMES = [
     "<think>\n\nHm.\n</think>\n\n```JSON\n{}\n```",
     "<think>Is it [1]?</think><think>No.</think>{}",
     "Here it is: {}",
+    'Is it [1], or {{"a": 0}}?</think>\n{}',
+    "Here is the JSON:\n```json\n{}\n```",
+    "```\n{}\n```\n\nSources:\n- A book, https://other.example/",
+    "Run `a[1]`:\n\n~~~JSON\n{}\n~~~\n\n```python\nb[1]\n```",
     "Here it is:\n\n{}\n\nThat is all.",
 ]
 
@@ -42,15 +46,39 @@ def test_only_markers_in_strings_count(written, after_ten, frame, indent):
         '{"a": [1], "b": "Cut',
         '{"a": [1]}\n{"a": [2]}',
         '{"[1]": 2}',
+        '{"ranks": [1, 2], // c\n "x": 1 /* d */, "y": [3], ...}',
+        "{'ranks': [1, 2], 'x': None, 'y': (True, [3])}",
+        "It is:\n{ranks: [1, 2]}\n\nThat is all.",
     ],
 )
 def test_arrays_keys_and_replies_cut_short_are_data(written, after_ten, text):
     assert (written(text).citations, after_ten(written(text)).text) == ([], text)
 
 
-def test_json_that_prose_shows_as_code_is_code(written):
-    answer = written('Write this [2]:\n\n```json\n{"path": "a[1]"}\n```')
-    assert [each.number for each in answer.citations] == [2]
+@pytest.mark.parametrize(
+    "code", ['```python\n{"path": "a[1]"}\n```', '```\n{"path": "a[1]"}.items()\n```', '    {"path": "a[1]"}']
+)
+def test_code_that_is_not_fenced_json_is_code(written, code):
+    assert [each.number for each in written(f"Write this [2]:\n\n{code}").citations] == [2]
+
+
+def test_fenced_json_beside_prose_cites_and_is_shown_as_code(written):
+    answer = written('- Here [2]:\n  ```json\n  {"a": "Old [1]."}\n  ```\n- Red [3].')
+    assert [each.claim for each in answer.citations] == ["Here:", "Old.", "Red."]
+    assert '<code>{"a": "Old [1]."}\n</code>' in answer.to_html()
+
+
+@pytest.mark.parametrize(
+    "text", ["{'r': [1], 'n': 'Old [2].'}", '{"r": [1] // Old [2].\n}', "Old:\n[cite: 2]", "(Old) {a} [2]"]
+)
+def test_markers_in_and_beside_data_that_is_nearly_json_count(written, after_ten, text):
+    assert after_ten(written(text)).text == text.replace("2]", "12]")
+
+
+def test_a_marker_whose_brackets_are_escaped_counts(written, after_ten):
+    answer = written(json.dumps({"n": "【注】旧【1】。新［2］"}))
+    assert [each.claim for each in answer.citations] == ["【注】旧。", "新"]
+    assert json.loads(after_ten(answer).text) == {"n": "【注】旧【11】。新［12］"}
 
 
 def test_an_annotation_does_not_make_an_array_a_marker(cite):
@@ -66,6 +94,9 @@ PIECES = [
     "[1]",
     "[2, 9]",
     "[3]",
+    "【2】",
+    "【",
+    "u3010",
     "\\",
     '"',
     "\n",
