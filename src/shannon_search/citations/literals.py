@@ -21,24 +21,37 @@ _ENVIRONMENT = re.compile(
     r"\\(begin|end)\{((?:equation|align|gather|multline|eqnarray|math|cases|array|\w?matrix)\w*\*?)\}"
 )
 _TEX = re.compile(r"\\[A-Za-z]|=|[\w)\]}][_^][\w{(\\-]|\{")
+_ARITHMETIC = re.compile(r"[\w(-][\w *+/().,<>-]*+(?<=[\w)])", re.ASCII)
 _INDEXED_LETTER = re.compile(r"[a-z]\[")
 _WORD = re.compile(r"[^\W\d_]{2,}+(?![\[(])|[^\W\0-\u03ff]")
 
 
 def literal_spans(text: str, layout: Layout) -> list[Span]:
     """Return the literals in text order. They may overlap."""
-    spans = sorted(layout.code + [(link.start, link.end) for link in layout.links])
+    spans = _code_and_links(layout)
     rest = masked(text, spans, " ")
     if "<" in rest:
         spans += _html_elements(rest)
     if "/" in rest:
         spans += (found.span() for found in _BARE_URL.finditer(rest))
-    if "$" in rest:
-        spans += _dollar_formulas(rest)
-    if "\\" in rest:
-        spans += _backslash_formulas(rest)
-        spans += _environments(rest)
-    return sorted(spans)
+    return sorted(spans + _formulas(rest))
+
+
+def formula_spans(text: str, layout: Layout) -> list[Span]:
+    """Return those literals that are formulas, in text order."""
+    return sorted(_formulas(masked(text, _code_and_links(layout), " ")))
+
+
+def _code_and_links(layout: Layout) -> list[Span]:
+    return sorted(layout.code + [(link.start, link.end) for link in layout.links])
+
+
+def _formulas(text: str) -> list[Span]:
+    spans = list(_dollar_formulas(text)) if "$" in text else []
+    if "\\" in text:
+        spans += _backslash_formulas(text)
+        spans += _environments(text)
+    return spans
 
 
 def _html_elements(text: str) -> Iterator[Span]:
@@ -71,6 +84,8 @@ def _is_formula(body: str) -> bool:
     has_words, opening = _WORD.search(body), body.lstrip()[:1]
     if _TEX.search(body):
         return not is_spaced or "\\" in body or opening.isalpha() or (opening.isdigit() and not has_words)
+    if not is_spaced and _ARITHMETIC.fullmatch(body) and not (has_words and " " in body):
+        return True
     if opening.isdigit():
         return not is_spaced and not has_words and bool(_INDEXED_LETTER.search(body))
     return not has_words and (opening.isalpha() or not is_spaced)

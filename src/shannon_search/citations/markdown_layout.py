@@ -6,6 +6,7 @@ from typing import Any
 import pyromark
 
 from shannon_search.citations.layout import Block, Container, Kind, Layout, Link, masked
+from shannon_search.citations.markers import MARKER
 from shannon_search.citations.sentences import Span
 
 MARKDOWN = pyromark.Markdown(options=pyromark.Options.ENABLE_TABLES | pyromark.Options.ENABLE_STRIKETHROUGH)
@@ -18,13 +19,15 @@ _KINDS: dict[str, Kind] = {
     "CodeBlock": "code",
 }
 _ALIGNMENTS = {"None": "---", "Left": ":--", "Center": ":-:", "Right": "--:"}
-_ONLY_MARKERS = re.compile(r"!?(?:\[\^?\d[\d ,;^?-]*\])+")
+_ONLY_MARKERS = re.compile(rf"!?(?:\[\^?\d[\d ,;^?-]*\]|{MARKER.pattern})+")
+_ADDRESS = re.compile(r"(?i)^(?:[/#.]|www\.|mailto:)|://|\.[a-z]++/|\.(?:html?|md|pdf|png|jpe?g|gif|svg)$")
 _HTML_OPENER = re.compile(r"<(?<!\]\(<)(?<!\]: <)(?!https?://[^\s<>]*>)")
 _BARE_RETURN = re.compile(r"\r(?!\n)")
 _AFTER_A_FENCE = re.compile(
     r"(?m)^[ \t>]*+(?:`{3,}+|~{3,}+)[ \t]*+([\[?](?:[^\r\n\d`]{0,12})\d[^\r\n`]*+)(?=\r?$)"
 )
 _DEFINITION = re.compile(r"(?m)^[ \t>]*+(?:[-+*] +)?(\[\^?\d{1,6}\??\]:\s*+[^\r\n]*+)")
+_PIPE = re.compile(r"(?<!\\)\|")
 _BULLET = re.compile(r"\d{1,9}[.)]|[-+*]")
 
 
@@ -48,7 +51,11 @@ def layout_of(text: str) -> Layout:
     else:
         source = source.replace("[", "?").replace("]", "?")  # there is no link, and each bracket is an event
 
-    layout = _Builder(text, source).layout()
+    builder = _Builder(text, source)
+    layout = builder.layout()
+    if builder.surplus_pipes:
+        # Markdown drops the cells for which the header has no column. Without their pipes they join the last.
+        layout = _Builder(text, masked(source, builder.surplus_pipes, " ")).layout()
     if after_fences or definitions:
         _add_unparsed(layout, "paragraph", after_fences)
         _add_unparsed(layout, "definition", definitions)
@@ -84,6 +91,8 @@ class _Builder:
         self.detail = ""
         self.lines: list[Span] = []
         self.cells: list[Span] = []
+        self.cell_end = 0
+        self.surplus_pipes: list[Span] = []
         self.open_links: list[tuple[int, str]] = []
         self.first = self.last = -1  # of the line being read
 
@@ -134,12 +143,12 @@ class _Builder:
         if tag in _INLINE:
             if tag in ("Link", "Image"):
                 label_start, url = self.open_links.pop()
-                if not self.open_links and not _is_marker(self.text, start, end):
+                if not self.open_links and not _is_marker(self.text, start, end, url):
                     self.found.links.append(Link(start, end, (label_start, max(label_start, self.last)), url))
             self._extend_line(start, end)
         elif tag == "TableCell":
             self.cells.append((self.first, self.last) if self.first >= 0 else (start, start))
-            self.first = -1
+            self.first, self.cell_end = -1, end
         else:
             self._end_block(start, end)
             if self.container and tag in ("Item", "BlockQuote"):
@@ -162,6 +171,9 @@ class _Builder:
             self.found.code.append((start, end))
         elif self.cells:
             lines = [_without_outer_pipes(self.text, start, end)]
+            self.surplus_pipes += (
+                pipe.span() for pipe in _PIPE.finditer(self.source, self.cell_end, lines[0][1])
+            )
         elif lines and kind == "paragraph":
             start, end = lines[0][0], lines[-1][1]
         if lines or kind == "code":
@@ -215,12 +227,11 @@ def _content_end(block: Block) -> int:
     return block.lines[-1][1] if block.lines else block.start + 1
 
 
-def _is_marker(text: str, start: int, end: int) -> bool:
-    """Unlike a reader, Markdown sees a link in "[1](2023)", and in "[1]" above "[1]: https://..."."""
+def _is_marker(text: str, start: int, end: int, url: str) -> bool:
+    """Unlike a reader, Markdown sees a link in "[1](Reuters)", and in "[1]" above "[1]: https://..."."""
     if not (markers := _ONLY_MARKERS.match(text, start, end)):
         return False
-    aside = text[markers.end() : end]
-    return not aside or aside[1:-1].isdecimal() or not (aside.isascii() or "/" in aside)
+    return markers.end() == end or not _ADDRESS.search(url)
 
 
 def _without_outer_pipes(text: str, start: int, end: int) -> Span:

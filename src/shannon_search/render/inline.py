@@ -23,6 +23,7 @@ _COULD_ACT = re.compile(r"<[^\s=<-]|\][(:]")
 _LINE_BREAK = re.compile(r"[\r\n][\s>]*+")
 _BREAK_TAG = re.compile(r"<br ?/?>", re.IGNORECASE)
 _PIPE = re.compile(r"(?<!\\)((?:\\\\)*+)\|")
+_SURPLUS_PIPES = re.compile(r" ?(?<!\\)\|[ |]*+")
 _BOLD = re.compile(r"(?<![*\\])(\*{2,3})(?![\s*])((?:[^*]|\*(?!\*))++)(?<![\s\\])\1(?!\*)")
 _OURS = "\0"
 """Stands for a link or code while the words around it are escaped. The text itself has no control codes."""
@@ -34,9 +35,9 @@ def fence_for(code: str, shortest: int) -> str:
 
 
 class InlineWriter:
-    """Writes spans of one text."""
+    """Writes spans of one text. In those that are `plain`, nothing is Markdown."""
 
-    def __init__(self, reading: Reading, places: Sequence[Place]) -> None:
+    def __init__(self, reading: Reading, places: Sequence[Place], plain: Sequence[Span]) -> None:
         self._text = text = reading.text
         code = [text[start:end] for start, end in reading.layout.code]
         code += (text[block.start : block.end] for block in reading.layout.blocks if block.kind == "code")
@@ -44,6 +45,9 @@ class InlineWriter:
         self._escapes_dollars = any(map(_COULD_ACT.search, code))
         parts = [Edit(start, end, _code(text[start:end])) for start, end in reading.layout.code]
         parts += (_linked(text, place) for place in places if place.citations)
+        parts += (
+            Edit(start, end, as_markdown_text(_LINE_BREAK.sub(" ", text[start:end]))) for start, end in plain
+        )
         # An image becomes a link too: showing it would call a stranger's server.
         parts += (
             Edit(start, end, markdown_link(_label(text[slice(*label)]) or as_markdown_text(url), url))
@@ -78,6 +82,8 @@ class InlineWriter:
 
     def _written(self, start: int, end: int, is_cell: bool = False) -> str:
         words, parts = self._taken_apart(start, end)
+        if is_cell:
+            words = _SURPLUS_PIPES.sub(" ", words)
         pieces = _BREAK_TAG.split(words) if is_cell else [_LINE_BREAK.sub(" ", words)]
         words = "<br>".join(map(_escaped, pieces))
         if self._escapes_dollars:

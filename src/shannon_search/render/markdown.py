@@ -6,9 +6,11 @@ from typing import Any, get_args
 from shannon_search.answer import Answer, Citation, ListedSources, Source
 from shannon_search.citations.erasing import written_references
 from shannon_search.citations.layout import Block, masked
-from shannon_search.citations.markdown_layout import MARKDOWN
+from shannon_search.citations.literals import OPAQUE, formula_spans
+from shannon_search.citations.markdown_layout import MARKDOWN, layout_of
 from shannon_search.citations.places import places_in
 from shannon_search.citations.reading import Reading, read
+from shannon_search.citations.sentences import Span
 from shannon_search.render.blocks import written_blocks
 from shannon_search.render.inline import InlineWriter
 from shannon_search.render.safe_text import as_markdown_text, is_web_url, markdown_link, without_controls
@@ -22,13 +24,13 @@ _REFUSED = "No sources: the model refused the request."
 _MAX_DEPTH = 100
 
 
-def to_markdown(answer: Answer, sources: ListedSources = "all") -> str:
-    """See `Answer.to_markdown`."""
+def to_markdown(answer: Answer, sources: ListedSources = "all", *, escape_formulas: bool = False) -> str:
+    """See `Answer.to_markdown`. Escaped, a formula shows as written where none is typeset."""
     if sources not in get_args(ListedSources):
         raise ValueError(f"sources must be 'all', 'cited' or 'none', not {sources!r}.")
     notice = _REFUSED if answer.finish_reason == "refusal" else _NO_SOURCES
     parts = [f"> **{notice}**"] if answer.search_status == "no_sources" else []
-    parts.append(_body(answer))
+    parts.append(_body(answer, escape_formulas))
     cited = {citation.number for citation in answer.citations} if sources == "cited" else set()
     if listed := [source for source in answer.sources if sources == "all" or source.number in cited]:
         parts += "**Sources**", "\n".join(map(_source_item, sorted(listed, key=lambda source: source.number)))
@@ -50,13 +52,29 @@ def _verdict_item(citation: Citation) -> str:
     return f"{item}\n  > “{as_markdown_text(citation.quote)}”" if citation.quote else item
 
 
-def _body(answer: Answer) -> str:
+def _body(answer: Answer, escape_formulas: bool) -> str:
     text = without_controls(answer.text)
     if _is_too_deep(text):
         # No real answer gets here. The entity keeps the line from beginning a list or a heading.
         return "&#32;" + as_markdown_text(text)
     reading = read(text, answer.sources)
-    return written_blocks(text, _shown_blocks(reading), InlineWriter(reading, places_in(answer, reading)))
+    places = places_in(answer, reading)
+    formulas = sorted({*formula_spans(text, reading.layout)} & {*reading.literals}) if escape_formulas else []
+    reading = _with_whole_formulas(reading, formulas)
+    return written_blocks(text, _shown_blocks(reading), InlineWriter(reading, places, formulas))
+
+
+def _with_whole_formulas(reading: Reading, formulas: list[Span]) -> Reading:
+    """Keep a line of a displayed formula, such as "=" or "- b", from making a heading or a list."""
+    text = reading.text
+    displayed = [
+        (start, end)
+        for start, end in formulas
+        if text[start - 1 : start] in ("", "\n", " ") and "\n" in text[start:end]
+    ]
+    if not displayed or any(block.kind in ("json", "string") for block in reading.layout.blocks):
+        return reading
+    return reading._replace(layout=layout_of(masked(text, displayed, OPAQUE)))
 
 
 def _shown_blocks(reading: Reading) -> list[Block]:

@@ -191,7 +191,17 @@ NASTY += [
     "**",
     "“",
 ]
-NASTY += ["\n```\n<img src=x>\n```\n", '{"a": "', '"}', "[1]: ", "Sources:\n"]
+NASTY += [
+    "\n```\n<img src=x>\n```\n",
+    '{"a": "',
+    '"}',
+    "[1]: ",
+    "Sources:\n",
+    "\\(",
+    "\\)",
+    "$$",
+    "```json\n",
+]
 nasty = st.lists(st.sampled_from(NASTY), max_size=14).map("".join)
 HARMLESS = {
     "div",
@@ -318,3 +328,49 @@ def test_an_unknown_choice_of_sources_is_refused(written):
 def test_a_refusal_is_not_blamed_on_the_allowance():
     shown = Answer(text="I cannot help.", search_status="no_sources", finish_reason="refusal").to_markdown()
     assert shown == "> **No sources: the model refused the request.**\n\nI cannot help."
+
+
+@pytest.mark.parametrize(
+    ("row", "cells"),
+    [
+        ("| x | y | [1]", "x | y {}"),
+        ("| x | y |[1]", "x | y {}"),
+        ("x | y | `<b>` | | a\\|b [1] |", "x | y `<b>` a\\|b {}"),
+        ("| x | | [1] |", "x | {}"),
+    ],
+)
+def test_what_follows_a_rows_last_column_stays_in_its_last_cell(written, row, cells):
+    shown = written(f"| a | b |\n|--|--|\n{row}\n| z | w |").to_markdown("none").splitlines()
+    assert shown[2:] == [f"| {cells.format('[[1]](https://site1.example/)')} |", "| z | w |"]
+
+
+@pytest.mark.parametrize(
+    "formula",
+    [
+        "$2*3*4$",
+        "$ab*cd*ef$",
+        r"\(x^*y^*\)",
+        r"\[\{a\} \\ _b_ &lt; ~~c~~\]",
+        r"$x_1 <img src=x> \%$",
+        "$$\na^*\n=\nb^*\n- c\n$$",
+        r"\begin{align}a^* \\ b^*\end{align}",
+    ],
+)
+@pytest.mark.parametrize("frame", ["{}", "So **it** is {} here", "# {}\n"])
+def test_html_shows_a_formula_as_it_was_written(written, frame, formula):
+    page = Page(written(frame.format(formula) + " [1].").to_html("none"))
+    assert formula.replace("\n", " ") in page.text
+    assert not page.tags & {"em", "del", "img", "li"}
+    assert len(page.links) == 1
+
+
+def test_markdown_leaves_a_formula_to_the_renderer(written):
+    assert written(r"$2*3*4$ and \(x^*y^*\)").to_markdown("none") == r"$2*3*4$ and \(x^*y^*\)"
+
+
+@pytest.mark.parametrize("aside", ["(Reuters)", "(Reuters.com)", "(km/h)", "(p.4)", "(see above)"])
+@pytest.mark.parametrize("marker", ["[2]", "[Source 2]"])
+def test_an_aside_that_is_no_address_makes_no_link_of_a_marker(written, marker, aside):
+    for page in pages(written(f"Old [1]{marker}{aside}.")):
+        assert f"Old [1][2]{aside}." in page.text
+        assert [label for label, _ in page.links[:2]] == ["[1]", "[2]"]
