@@ -7,11 +7,12 @@ from typing import Any, TypeVar, cast
 
 from shannon_search.answer import Answer, Citation
 from shannon_search.evidence.judges.check import Check, Judge, unchecked
-from shannon_search.evidence.judges.guard import judged, one_line
+from shannon_search.evidence.judges.guard import judged, shortened
 from shannon_search.evidence.judges.local import LocalJudge
-from shannon_search.evidence.pages.reader import PageReader, Pages, Reader
+from shannon_search.evidence.pages.reader import PageReader, Pages
 from shannon_search.extraction import Extraction, FieldCitation
 from shannon_search.extraction.facts import facts_of
+from shannon_search.options.page_source import Reader
 
 Cited = TypeVar("Cited", bound=Answer | Extraction[Any])
 
@@ -89,7 +90,7 @@ class Verifier:
             marks = {
                 "verdict": check.verdict,
                 "quote": check.quote,
-                "reason": check.reason and one_line(check.reason),
+                "reason": check.reason and shortened(check.reason),
             }
             citations.append(citation.model_copy(update=marks))
         return cast(Cited, answer.model_copy(update={"citations": citations}))

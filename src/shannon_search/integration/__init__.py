@@ -17,7 +17,6 @@ from shannon_search.integration.numbering import Run, bibliography_after, final_
 from shannon_search.integration.retrieval import (
     Content,
     OnSearchLimit,
-    Reader,
     RetrievalOptions,
     aretrieve,
     retrieve,
@@ -42,6 +41,7 @@ from shannon_search.options import (
     SearchKwargs,
     SearchOptions,
 )
+from shannon_search.options.page_source import Reader
 from shannon_search.wire.reply import Delta, ReasoningDelta
 from shannon_search.wire.request import (
     Json,

@@ -3,7 +3,7 @@
 import asyncio
 from collections.abc import Mapping
 from dataclasses import replace
-from typing import Any, Literal, Protocol, Self, runtime_checkable
+from typing import Any, Literal, Self
 
 from pydantic import Field, field_validator, model_validator
 
@@ -13,20 +13,10 @@ from shannon_search.errors import NoSourcesWarning, SearchLimitError
 from shannon_search.integration.documents import SourceDocument, documents_by_url
 from shannon_search.integration.searcher import Searcher
 from shannon_search.options import CheckedOptions
+from shannon_search.options.page_source import Reader
 
 Content = Literal["claims", "passages", "page"]
 OnSearchLimit = Literal["raise", "warn"]
-
-
-@runtime_checkable
-class Reader(Protocol):
-    """What reads pages: a `PageReader`, or your own browser or scraping service."""
-
-    def read(self, urls: list[str], /) -> Mapping[str, str]:
-        """Return the text of each page that could be read, by its URL."""
-
-    async def aread(self, urls: list[str], /) -> Mapping[str, str]:
-        """Like `read`, asynchronously."""
 
 
 class RetrievalOptions(CheckedOptions):

@@ -23,7 +23,7 @@ def judged(judge: Judge, pairs: Sequence[Pair]) -> list[Check]:
     return [checks[pair] for pair in pairs]
 
 
-def one_line(reason: str) -> str:
+def shortened(reason: str) -> str:
     """Make a reason short, whoever wrote it."""
     line = " ".join(reason.split())
     return line if len(line) <= _REASON_CHARACTERS else line[: _REASON_CHARACTERS - 1] + "…"
@@ -38,14 +38,14 @@ def _ask(judge: Judge, pairs: list[Pair]) -> list[Check]:
             raise ValueError(f"check_many gave {len(checks)} checks for {len(pairs)} claims")
     except Exception as error:  # a user's judge raises whatever its own client does
         logger.warning("The judge failed", exc_info=True)
-        return [unchecked(one_line(f"the judge failed: {type(error).__name__}: {error}"))] * len(pairs)
+        return [unchecked(shortened(f"the judge failed: {type(error).__name__}: {error}"))] * len(pairs)
     return [_sound(check, page_text) for check, (_, page_text) in zip(checks, pairs, strict=True)]
 
 
 def _sound(check: object, page_text: str) -> Check:
     if not isinstance(check, Check) or check.verdict not in get_args(Verdict):
-        return unchecked(one_line(f"the judge gave no Check with a known verdict, but {check!r}"))
+        return unchecked(shortened(f"the judge gave no Check with a known verdict, but {check!r}"))
     if check.verdict == "supported":
         return quoted(check, page_text)
     default = "the judge found no support" if check.verdict == "not_found" else "the judge gave no verdict"
-    return replace(check, quote=None, reason=one_line(str(check.reason or "")) or default)
+    return replace(check, quote=None, reason=shortened(str(check.reason or "")) or default)

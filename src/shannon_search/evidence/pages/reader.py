@@ -7,7 +7,6 @@ import time
 from collections.abc import Iterable, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
-from typing import Protocol
 from urllib.parse import urlsplit
 
 import aiohttp
@@ -16,16 +15,6 @@ from shannon_search.evidence.pages.download import UnreadableError, download, op
 from shannon_search.evidence.pages.main_text import main_text
 
 logger = logging.getLogger("shannon_search.evidence.reader")  # the name that users configure
-
-
-class Reader(Protocol):
-    """Anything that gives the text of pages by URL, and leaves out those that it cannot read."""
-
-    def read(self, urls: list[str], /) -> Mapping[str, str]:
-        """Return each URL's text."""
-
-    async def aread(self, urls: list[str], /) -> Mapping[str, str]:
-        """The async form of `read`."""
 
 
 class Pages(dict[str, str]):
