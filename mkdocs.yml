@@ -40,6 +40,7 @@ nav:
       - citations.md
       - rendering.md
       - evidence.md
+      - pages.md
       - allowance.md
       - testing.md
       - command.md
@@ -50,6 +51,7 @@ nav:
       - options.md
       - errors.md
       - api.md
+      - verdicts.md
       - benchmarks.md
       - contributing.md
   - API reference:

@@ -107,7 +107,9 @@ def test_the_readme_shows_what_its_first_program_prints(emulator, capsys):
     emulator.script(RawReply((DATA / "documented-reply.json").read_bytes()))
     readme = (ROOT / "README.md").read_text("utf-8")
     exec(python_blocks(readme)[0], {})
-    assert capsys.readouterr().out.splitlines() == re.findall(r"^> ?(.*)", readme, re.MULTILINE)
+    assert capsys.readouterr().out.splitlines() == re.findall(
+        r"^> ?(.*)", readme.replace("\\", ""), re.MULTILINE
+    )
 
 
 @pytest.mark.parametrize(
