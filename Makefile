@@ -25,7 +25,7 @@ test-nli: .venv-nli/.installed  ## The local model, on the oldest transformers a
 	.venv-nli/bin/pytest -m nli tests/evidence
 
 test-browser: .venv/.dev  ## The web chat example in Chromium, which must be on PATH
-	$(BIN)/pytest -m browser tests/test_web_chat.py
+	$(BIN)/pytest -m browser tests/examples/test_web_chat.py
 
 test-llama-cpp: .venv/.dev .venv-llama-cpp/.server .venv-llama-cpp/model.gguf  ## Both adapters against llama.cpp; needs micromamba
 	$(BIN)/pytest -m llama_cpp tests/llama_cpp
