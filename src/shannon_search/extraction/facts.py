@@ -1,12 +1,17 @@
 """A value together with what it means: what a verifier looks for on a page."""
 
 import re
+from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
-from shannon_search.extraction.paths import Path, dotted, leaves, plain
+from shannon_search.extraction.paths import Path, dotted, leaves, parts_of, plain
 from shannon_search.extraction.result import Extraction
 
 _WORD_BREAK = re.compile(r"_+|(?<=[a-z])(?=[A-Z])")
+_NAMING = [
+    re.compile(r"(?i)((full|official|legal|company|organi[sz]ation|product) )?name"),
+    re.compile(r"(?i)title|company|organi[sz]ation|product"),
+]
 
 
 class Fact(NamedTuple):
@@ -16,6 +21,12 @@ class Fact(NamedTuple):
     description: str | None
     value: Any
     """As the data holds it, such as a `date` or an enum's member. None if the data lacks the path."""
+    subject: str = ""
+    """What the value is said of: the name of the nearest object around it that has one."""
+    peers: tuple[str, ...] = ()
+    """The names of the subject and of the objects beside it."""
+    is_item: bool = False
+    """Whether the subject is an item of a list."""
 
     @property
     def name(self) -> str:
@@ -28,14 +39,49 @@ class Fact(NamedTuple):
         """The fact as a statement."""
         meaning = f" ({' '.join(self.description.split()).rstrip('.')})" if self.description else ""
         value = {True: "yes", False: "no"}[self.value] if isinstance(self.value, bool) else plain(self.value)
-        return f"{self.name or 'value'}{meaning}: {value}"
+        owner = f" of {' '.join(self.subject.split())}" if self.is_item else ""
+        return f"{self.name or 'value'}{owner}{meaning}: {value}"
+
+
+def facts_in(data: Any) -> dict[Path, Fact]:
+    """Return a fact for each leaf, as yet without its description."""
+    return {fact.path: fact for fact in _facts(data, Fact((), None, None))}
 
 
 def facts_of(extraction: Extraction[Any]) -> list[Fact]:
     """Return the fact behind each of the extraction's citations, in their order."""
-    found = {dotted(path): (path, value) for path, value in leaves(extraction.data)}
-    facts = []
-    for citation in extraction.citations:
-        path, value = found.get(citation.field, ((), None))
-        facts.append(Fact(path, citation.description, value))
-    return facts
+    found = {dotted(path): fact for path, fact in facts_in(extraction.data).items()}
+    return [
+        found.get(citation.field, Fact((), None, None))._replace(description=citation.description)
+        for citation in extraction.citations
+    ]
+
+
+def _facts(value: Any, outer: Fact, peers: tuple[str, ...] = ()) -> Iterator[Fact]:
+    if (parts := parts_of(value)) is None:
+        yield from (outer._replace(value=leaf) for _, leaf in leaves(value))
+        return
+    key, name = _naming(outer.path, parts)
+    inner = outer._replace(subject=name, peers=peers, is_item=_is_item(outer.path)) if name else outer
+    names = (_naming((*outer.path, step), parts_of(part) or {})[1] for step, part in parts.items())
+    named = tuple(filter(None, names))
+    for step, part in parts.items():
+        yield from _facts(part, (outer if step == key else inner)._replace(path=(*outer.path, step)), named)
+
+
+def _naming(path: Path, parts: Mapping[str | int, Any]) -> tuple[str | None, str]:
+    """Return the field that names an object, if one does, and the name."""
+    texts = {key: part for key, part in parts.items() if isinstance(key, str) and type(part) is str and part}
+    for pattern in _NAMING:
+        for key, text in texts.items():
+            if pattern.fullmatch(_WORD_BREAK.sub(" ", key)):
+                return key, text
+    if _is_item(path):  # as in {"city": "Oslo", "population": 700000}
+        return next(((key, text) for key, text in list(texts.items())[:1] if text[0].isupper()), (None, ""))
+    # As in {"Nordwind": {"founded": 1989}}.
+    is_keyed = path and str(path[-1])[:1].isupper() and any(str(key).islower() for key in parts)
+    return None, str(path[-1]) if is_keyed else ""
+
+
+def _is_item(path: Path) -> bool:
+    return bool(path) and isinstance(path[-1], int)

@@ -3,7 +3,7 @@
 from typing import Any
 
 from shannon_search.answer import Answer
-from shannon_search.extraction.facts import Fact
+from shannon_search.extraction.facts import facts_in
 from shannon_search.extraction.forcing import FUNCTION
 from shannon_search.extraction.notes import Notes
 from shannon_search.extraction.origins import Origin, origins
@@ -35,11 +35,12 @@ def extraction_from(answer: Answer, schema: Schema) -> Extraction[Any]:
     sources = {source.number: source for source in answer.sources}
     citations: list[FieldCitation] = []
     uncited = []
+    facts = facts_in(data)
     for origin in origins(Origin(data), notes.data):
         field = dotted(origin.path)
         if cited := [sources[number] for number in notes.numbers_for(origin) if number in sources]:
             description = origin.description or schema.description_at(origin.asked_at)
-            fact = Fact(origin.path, description, origin.value)
+            fact = facts[origin.path]._replace(description=description)
             citations += (
                 FieldCitation(
                     field=field,

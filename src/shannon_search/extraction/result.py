@@ -37,7 +37,7 @@ class FieldCitation(_Frozen):
     title: _Text
     """The source's title."""
     claim: _Text
-    """The value as a statement, built from the field's name and description."""
+    """The value as a statement, built from the field's name and description, and a list item's name."""
     description: _Text | None = None
     """What the schema says of the field. An item of a list has the description of the list."""
     verdict: Verdict | None = None

@@ -157,6 +157,21 @@ def test_a_claim_states_the_value_with_the_fields_name_and_description(extract):
     ]
 
 
+def test_a_claim_names_the_item_of_a_list_that_its_value_belongs_to(extract):
+    class Yard(BaseModel):
+        name: str
+        founded: int = Field(description="The year")
+
+    yards = [{"name": "Nordwind", "founded": 1989}, {"name": "Sudwind", "founded": 1998}]
+    assert [each.claim for each in extract(list[Yard], yards, {"0": [1], "1": [1]}).citations] == [
+        "name: Nordwind",
+        "founded of Nordwind (The year): 1989",
+        "name: Sudwind",
+        "founded of Sudwind (The year): 1998",
+    ]
+    assert extract(Yard, yards[0], {"founded": [1]}).citations[0].claim == "founded (The year): 1989"
+
+
 def test_a_description_is_found_on_a_unions_member_and_inside_an_optional_type(extract):
     class Ship(BaseModel):
         size: int = Field(description="In tonnes")
