@@ -66,6 +66,181 @@ def test_a_value_is_supported_only_where_the_page_gives_it_for_its_field(field, 
     assert other.reason.startswith("the page ")
 
 
+def verdicts(page, data, description=None):
+    """Gives the verdict on each value, by its path."""
+    cited = [
+        FieldCitation(
+            field=dotted(path), number=1, url="https://a.example", title="", claim="", description=description
+        )
+        for path, _ in leaves(data)
+    ]
+    reader = SimpleNamespace(read=lambda urls: dict.fromkeys(urls, page))
+    checked = Verifier(reader=reader).verify(Extraction(data=data, citations=cited)).citations
+    assert all(each.quote in page if each.verdict == "supported" else each.reason for each in checked)
+    return {each.field: each.verdict for each in checked}
+
+
+TWO_FIRMS = [
+    "Nordwind was founded in 1989. Sudwind was founded in 1998.",
+    "Nordwind was founded in 1989. Its rival Sudwind was founded in 1998.",
+    "Nordwind was founded in 1989, and Sudwind was founded in 1998.",
+    "Nordwind makes rotors. It was founded in 1989. Sudwind makes towers. It was founded in 1998.",
+    "Nordwind (founded 1989) competes with Sudwind (founded 1998).",
+    "Ada Berg founded Nordwind in 1989. In 1998 Tom Roth founded Sudwind.",
+    "Founded in 1989, Nordwind makes rotors. Founded in 1998, Sudwind makes towers.",
+    "Nordwind was founded in 1989. Sudwind, a rival of Nordwind, was founded in 1998.",
+    "Nordwind, founded in 1989, bought Sudwind, which was founded in 1998.",
+    "Nordwind\nFounded: 1989\n\nSudwind\nFounded: 1998",
+    "| Name | Staff | Founded |\n|--|--|--|\n| Nordwind | 12 | 1989 |\n| Sudwind | 30 | 1998 |",
+    "| | Nordwind | Sudwind |\n|--|--|--|\n| Staff | 12 | 30 |\n| Founded | 1989 | 1998 |",
+]
+
+
+@pytest.mark.parametrize("page", TWO_FIRMS)
+@pytest.mark.parametrize("key", ["name", "maker"])
+def test_the_items_of_a_list_cannot_swap_their_values(page, key):
+    for years, verdict in ((1989, 1998), "supported"), ((1998, 1989), "not_found"):
+        found = verdicts(
+            page, [{key: "Nordwind", "founded": years[0]}, {key: "Sudwind", "founded": years[1]}]
+        )
+        assert (found["0.founded"], found["1.founded"]) == (verdict, verdict)
+
+
+@pytest.mark.parametrize("page", TWO_FIRMS)
+def test_a_value_is_not_taken_from_a_sentence_about_another_name(page):
+    assert verdicts(page, {"name": "Nordwind GmbH", "founded": 1989})["founded"] == "supported"
+    assert verdicts(page, {"name": "Nordwind GmbH", "founded": 1998})["founded"] != "supported"
+    assert verdicts(page, {"Nordwind": {"founded": 1998}})["Nordwind.founded"] != "supported"
+
+
+@pytest.mark.parametrize(
+    "page",
+    [
+        "Nordwind makes rotors. Sudwind was founded in 1998.",
+        "Nordwind makes rotors. Sudwind makes towers. It was founded in 1998.",
+        "Nordwind was founded in 1989. The Oslo subsidiary was founded in 1998.",
+        "Nordwind was founded in 1989. Its rival was founded in 1998.",
+        "Nordwind was founded in 1989. Nordwind Solar was founded in 1998.",
+    ],
+)
+def test_a_value_that_may_be_anothers_is_not_supported(page):
+    assert verdicts(page, {"name": "Nordwind", "founded": 1998})["founded"] != "supported"
+
+
+@pytest.mark.parametrize(
+    "page",
+    [
+        PAGE,
+        "Nordwind is a German maker of rotors, founded in Kiel, Germany, by Ada Berg and Tom Roe in 1989.",
+        "Nordwind makes rotors. Ada Berg founded the company in 1989.",
+        "Nordwind makes rotors. The Danish turbine maker was founded in 1989.",
+        "Nordwind AG competes with Sudwind. It was founded in 1989.",
+        "Nordwind\nHistory\nThe company was founded in 1989.",
+        "Nordwind\n| Type | Private |\n|--|--|\n| Key people | Lena Ortiz |\n| Founded | 1989 |",
+        "Nordwind\nIndustry\nWind Power\nFounded\n1989",
+        "About us\nWe were founded in 1989.",
+        "Nordwind makes rotors. Ada Berg is the chief engineer. It was founded in 1989.",
+        "Nordwind makes rotors. Originally, the firm was founded in 1989.",
+    ],
+)
+def test_a_page_need_not_repeat_the_subjects_name(page):
+    assert verdicts(page, {"name": "Nordwind", "founded": 1989})["founded"] == "supported"
+
+
+ARTICLE = """Nordwind - An encyclopedia
+| Company type | Public |
+|---|---|
+| Founded | 12 March 1989; 37 years ago |
+| Founders | Ada Berg, Tom Roe |
+| Headquarters | Hamburg, Germany |
+| Key people | Lena Ortiz (CEO) |
+| Revenue | €3.4 billion (2023) |
+| Number of employees | 10,133 (2023) |
+Nordwind SE is a European company that makes turbines. Production takes place in Rostock and in Spain.
+History
+The company was founded in 1989. Sudwind Power, founded in 1999, joined it. In 2001 it had 700 employees."""
+
+
+@pytest.mark.parametrize("subject", [{}, {"name": "Nordwind"}])
+@pytest.mark.parametrize(
+    ("field", "right", "wrong"),
+    [
+        ("founded", 1989, 1999),
+        ("founder", "Ada Berg", "Lena Ortiz"),
+        ("city", "Hamburg", "Rostock"),
+        ("country", "Germany", "Spain"),
+        ("ceo", "Lena Ortiz", "Tom Roe"),
+        ("revenue", 3.4e9, 2023),
+        ("employees", 10133, 700),
+    ],
+)
+def test_an_article_with_an_infobox_supports_its_subjects_values(subject, field, right, wrong):
+    assert verdicts(ARTICLE, {**subject, field: right})[field] == "supported"
+    assert verdicts(ARTICLE, {**subject, field: wrong})[field] != "supported"
+
+
+def test_each_value_is_tied_to_the_nearest_named_object():
+    page = "Nordwind was founded by Ada Berg (born 1960) and Tom Roe (born 1970) in 1989."
+    founders = [{"name": "Ada Berg", "born": 1960}, {"name": "Tom Roe", "born": 1960}]
+    found = verdicts(page, {"name": "Nordwind", "founders": founders})
+    assert [field for field, verdict in found.items() if verdict != "supported"] == ["founders.1.born"]
+
+
+@pytest.mark.parametrize(
+    ("page", "field", "right", "wrong"),
+    [
+        # A neighbour's figure or name
+        ("Nordwind has 1,200 employees in 30 countries.", "employees", 1200, 30),
+        ("Nordwind has 1,200 employees in 30 countries.", "countries", 30, 1200),
+        ("Nordwind has 2000 full-time employees in 30 countries.", "employees", 2000, 30),
+        ("It has employees in 30 countries. Its 3 plants employ 900.", "employees", 900, 30),
+        ("Nordwind had 1,200 employees in 2023.", "employees", 1200, 2023),
+        ("Nordwind's revenue in 2023 was $45 million.", "revenue", 45e6, 2023),
+        ("Its 2023 profit was $45 million.", "profit", 45e6, 2023),
+        ("Population (2020): 5,300", "population", 5300, 2020),
+        ("Nordwind was founded in 1989 with 12 staff.", "founded", 1989, 12),
+        ("The tower has a height of 300 feet (91 m).", "height:In metres", 91, 300),
+        ("The tower has a height of 300 feet (91 m).", "height_ft", 300, 91),
+        ("The price is €40 ($45).", "price_usd", 45, 40),
+        ("Nordwind was founded by Ada Berg in Oslo.", "founder", "Ada Berg", "Oslo"),
+        ("Nordwind was founded in Oslo, Norway by Ada Berg.", "founder", "Ada Berg", "Norway"),
+        ("Nordwind was founded by Ada Berg in Oslo.", "founder", "Ada Berg", "Nordwind"),
+        ("Nordwind was founded by Ada Berg in Oslo.", "founding_place", "Oslo", "Ada Berg"),
+        ("The CEO of Nordwind is Tom Roth.", "ceo", "Tom Roth", "Nordwind"),
+        ("| Founded | IPO |\n|--|--|\n| 1989 | 1998 |", "founded", 1989, 1998),
+        # A bound or a past state
+        ("It has over 500 employees. It has 512 employees.", "employees", 512, 500),
+        ("It has 500+ employees. It has about 520 employees.", "employees", 520, 500),
+        ("Rivals have 500 to 600 employees. It has 40 employees.", "employees", 40, 600),
+        ("Its capacity is up to 500.", "max_capacity", 500, 50),
+        ("Its price rose from $10 to $15.", "price", 15, 10),
+        ("Former CEO Anna Berg left. The CEO is Tom Roth.", "ceo", "Tom Roth", "Anna Berg"),
+        ("Former CEO Anna Berg left. The CEO is Tom Roth.", "former_ceo", "Anna Berg", "Ada Roe"),
+        ("Anna Berg was CEO until 2019. Tom Roth became CEO in 2019.", "ceo", "Tom Roth", "Anna Berg"),
+        ("It was formerly based in Kiel and is now based in Oslo.", "headquarters", "Oslo", "Kiel"),
+        ("It had 500 employees in 2010. Today it has 900 employees.", "employees", 900, 500),
+        # Rivals, and nothing to tell them apart
+        ("Nordwind was founded in 1989. Its Oslo subsidiary was founded in 1998.", "founded", 1989, 1998),
+        ("Year: 1989\nIt moved in 1998.", "year", 1989, 1998),
+        ("Nordwind is based in Hamburg. It sells to Berlin.", "city", "Hamburg", "Berlin"),
+        ("It has a shop in Berlin. It is located in Kiel, Germany.", "country", "Germany", "Berlin"),
+        ("The bridge in Lisbon opened in 1966. Its steel was made in Ohio.", "city", "Lisbon", "Ohio"),
+    ],
+)
+def test_a_value_that_only_stands_near_its_field_is_not_supported(page, field, right, wrong):
+    field, _, description = field.partition(":")
+    for subject in {}, {"name": "Nordwind"}:
+        assert verdicts(page, {**subject, field: right}, description)[field] == "supported"
+        assert verdicts(page, {**subject, field: wrong}, description)[field] != "supported"
+
+
+def test_a_vague_field_is_unchecked_only_if_the_page_has_rivals():
+    assert verdicts("Founded in 1989. It moved in 1998.", {"year": 1998}) == {"year": "unchecked"}
+    assert verdicts("It moved in 1998 with 12 staff.", {"year": 1998}) == {"year": "supported"}
+    films = [{"title": "Alien", "year": 1979}, {"title": "Heat", "year": 1995}]
+    assert set(verdicts("Alien came out in 1979. Heat came out in 1995.", films).values()) == {"supported"}
+
+
 def test_the_description_says_what_a_vague_field_means():
     assert verified({"year": 1989}, "The year it was founded").verdict == "supported"
     assert verified({"year": 1998}, "The year it was founded").reason == "the page says 1989"
