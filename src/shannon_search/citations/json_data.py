@@ -11,11 +11,12 @@ from shannon_search.citations.markers import ESCAPED_BRACKET, MARKER
 from shannon_search.citations.sentences import Span
 from shannon_search.citations.thinking import after_thinking
 
-_BEFORE_THE_REPLY = re.compile(r"(?i)[\s\ufeff]*+(?P<fence>(?:`{3,}+|~{3,}+) *+(?:json\w*+)?\s*+)?(?=[\[{])")
+_OPENING_FENCE = r"(?:`{3,}+|~{3,}+) *+(?:json\w*+)?\s*+"
+_BEFORE_THE_REPLY = re.compile(rf"(?i)[\s\ufeff]*+(?P<fence>{_OPENING_FENCE})?(?=[\[{{])")
 _AFTER_THE_REPLY = re.compile(r"\s*+(?:`{3,}+|~{3,}+)?\s*+\Z")
 _ON_A_LINE = re.compile(r"(?:[^:：{`]*+[:：] *+)??(?=[\[{])")
 _LINE_END = re.compile(r"[ \t]*+(?:[\r\n]|\Z)")
-_JSON_FENCE = re.compile(r"(?i)[ \t]*+(?:`{3,}+|~{3,}+) *+(?:json\w*+)?\s*+(?=[\[{])")
+_JSON_FENCE = re.compile(rf"(?i)[ \t]*+{_OPENING_FENCE}(?=[\[{{])")
 # The end of the text may come anywhere, since a reply is cut off at `max_tokens`.
 # Models also write comments, bare keys and Python's forms, and their arrays are data no less.
 _TOKEN = re.compile(

@@ -88,7 +88,8 @@ class Notes:
         if text[marker.end : marker.end + 1].islower():
             return True
         names_a_source = any(source.number in marker.numbers for source in self._sources)
-        return not names_a_source and (len(marker.numbers) > 1 or text[: marker.start][-1:].isalnum())
+        before = text[marker.start - 1 : marker.start]
+        return not names_a_source and (len(marker.numbers) > 1 or before.isalnum())
 
 
 def _path_of(field: str, data: Any, keys: Collection[str | int]) -> tuple[str, ...]:

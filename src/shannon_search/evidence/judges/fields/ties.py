@@ -83,7 +83,6 @@ def _speaks_of(cue: int, span: range, line: Line, wanted: Wanted) -> bool:
         # Names of many kinds share a clause: "founded in Hamburg by Anna Berg".
         if not breaks:
             return True
-        return not any(terms[at].kind == kind and _distance(at, cue, line)[0] < distance for at in others)
     if not terms[span[-1]].is_figure:
         return not any(terms[at].kind == kind and _distance(at, cue, line)[0] < distance for at in others)
     figures = [spot for spot in others if terms[spot].is_figure and terms[spot].key not in wanted.names]

@@ -156,14 +156,13 @@ class _Search:
     def rivals(self) -> list[_Stated]:
         """The page's other values of the same kind that could fill the field."""
         wanted, page = self.wanted, self.page
+        lines: Iterator[Line]
         if wanted.is_vague and (self.is_figure or wanted.is_place):
             lines = (
                 line for index in range(min(len(page.spans), _SENTENCES)) for line in lines_at(index, page)
             )
         elif not wanted.is_vague and (self.is_figure or _has_name(self.value)):
-            lines = (
-                line for line in lines_with([key for key in page.places if key[:5] in wanted.cues], page)
-            )
+            lines = lines_with([key for key in page.places if key[:5] in wanted.cues], page)
         else:
             return []
         own = {term.key for term in (*self.value, *terms_of(self.fact.subject))}
