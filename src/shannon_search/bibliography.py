@@ -1,6 +1,5 @@
 """One numbering for the sources of several answers."""
 
-import threading
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal, Self
@@ -10,12 +9,13 @@ from pydantic import BaseModel, ConfigDict, PrivateAttr, field_validator
 from shannon_search.answer import Answer, Source
 from shannon_search.citations.renumbering import renumbered
 from shannon_search.citations.urls import page_key
+from shannon_search.forks import ProcessLock
 
 RESERVED = "reserved:"
 """Begins the URL of a placeholder, which keeps a number of unknown meaning from naming any page."""
 
 # One for all bibliographies, so that each can be copied and pickled. It is held for microseconds.
-_LOCK = threading.Lock()
+_LOCK = ProcessLock()
 
 
 def _checked(sources: list[Source]) -> list[Source]:

@@ -1,14 +1,14 @@
 """`max_searches_per_run`."""
 
-import threading
 from datetime import UTC, datetime
 
 from cachetools import LRUCache
 
 from shannon_search.errors import SearchLimitError
+from shannon_search.forks import ProcessLock
 from shannon_search.integration.numbering import Run
 
-_LOCK = threading.Lock()
+_LOCK = ProcessLock()
 
 
 class RunBudget:

@@ -2,7 +2,6 @@
 
 import re
 import sqlite3
-import threading
 import unicodedata
 from dataclasses import dataclass
 from html import escape
@@ -11,10 +10,13 @@ from pathlib import Path
 import sentencex
 
 from shannon_search.decoding import decoded
+from shannon_search.forks import lock_that_forks_wait_for
 
 SUFFIXES = (".md", ".markdown", ".txt")
 MAX_FILE_BYTES = 10 * 2**20
 MAX_RESULTS = 5
+
+_in_sqlite = lock_that_forks_wait_for()
 
 _UNSPACED = r"\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff"
 _WORD = re.compile(rf"[{_UNSPACED}]|[^\W_{_UNSPACED}]+")
@@ -103,7 +105,10 @@ class Corpus:
                 " ".join([f"{folder} has no readable {', '.join(SUFFIXES)} file.", *self.unreadable])
             )
 
-        self._lock = threading.Lock()
+        with _in_sqlite:
+            self._build_index()
+
+    def _build_index(self) -> None:
         self._index = sqlite3.connect(":memory:", check_same_thread=False)
         for table in ("pages", "sentences"):
             self._index.execute(f"CREATE VIRTUAL TABLE {table} USING fts5({_COLUMNS})")
@@ -122,7 +127,7 @@ class Corpus:
         match = " OR ".join(f'"{word}"' for word in list(dict.fromkeys(keywords(query)))[:200])
         if not match:
             return []
-        with self._lock:
+        with _in_sqlite:
             names = self._index.execute(
                 "SELECT page FROM pages(?) ORDER BY rank LIMIT ?", (match, MAX_RESULTS)
             )
@@ -137,5 +142,5 @@ class Corpus:
 
     def close(self) -> None:
         """Free the index."""
-        with self._lock:
+        with _in_sqlite:
             self._index.close()

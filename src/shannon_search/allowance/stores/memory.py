@@ -1,13 +1,12 @@
 """The store of one process."""
 
-import os
-import threading
 import time
 from collections import Counter
 
 from cachetools import TLRUCache
 
 from shannon_search.allowance.stores.protocol import MAX_CACHE_BYTES, PROBE_SECONDS, Holder
+from shannon_search.forks import ProcessLock
 
 
 class MemoryStore:
@@ -21,12 +20,7 @@ class MemoryStore:
         self._entries: TLRUCache[str, tuple[bytes, float]] = TLRUCache(
             MAX_CACHE_BYTES, lambda _, kept, now: now + kept[1], time.monotonic, lambda kept: len(kept[0])
         )
-        self._new_lock()
-        if hasattr(os, "register_at_fork"):
-            os.register_at_fork(after_in_child=self._new_lock)
-
-    def _new_lock(self) -> None:
-        self._lock = threading.RLock()  # the garbage collector may settle an abandoned stream anywhere
+        self._lock = ProcessLock()
 
     def count(self, counter: str) -> int:
         """Return the counter's value."""

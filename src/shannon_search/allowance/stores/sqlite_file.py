@@ -4,10 +4,8 @@ Each transaction has a connection of its own. So between two of them the store i
 can be copied or deleted, and no connection crosses a fork, where SQLite's locks would go wrong.
 """
 
-import os
 import random
 import sqlite3
-import threading
 import time
 from collections.abc import Callable
 from contextlib import closing, suppress
@@ -16,6 +14,7 @@ from typing import TypeVar
 
 from shannon_search.allowance.stores.protocol import REPLY_SECONDS, StoreUnreachableError, WrongStoreError
 from shannon_search.errors import ShannonError
+from shannon_search.forks import ProcessLock, lock_that_forks_wait_for
 
 FORMAT = 1
 APPLICATION_ID = int.from_bytes(b"ShSe")
@@ -43,12 +42,7 @@ _SCHEMA = (
 
 _T = TypeVar("_T")
 
-# Reentrant, since the garbage collector may settle an abandoned stream anywhere.
-_connected = threading.RLock()
-if hasattr(os, "register_at_fork"):
-    os.register_at_fork(
-        before=_connected.acquire, after_in_parent=_connected.release, after_in_child=_connected.release
-    )
+_connected = lock_that_forks_wait_for()
 
 
 class SqliteFile:
@@ -56,7 +50,7 @@ class SqliteFile:
 
     def __init__(self, path: Path) -> None:
         self._path = path
-        self._turns: dict[int, threading.RLock] = {}
+        self._turn = ProcessLock()
         self._last_write = 0
         self._saw_a_write_at = 0.0
 
@@ -64,7 +58,7 @@ class SqliteFile:
         """Do all of `work` or none of it."""
         began = time.monotonic()
         # One thread of each process asks for the lock. All of them would starve the process that has it.
-        with self._turns.setdefault(os.getpid(), threading.RLock()):
+        with self._turn:
             while True:
                 try:
                     with _connected:
