@@ -12,6 +12,8 @@ MAX_SENTENCE = 4000
 
 # The splitter takes a full stop before a digit for a decimal point, which these never are.
 _BEFORE_A_DIGIT = re.compile(r"[。！？][”’」』）]*+\s*+(?=\d)")
+# It takes these words for abbreviations, which they are not before a new sentence.
+_AFTER_A_WORD = re.compile(r"\.(?:(?<=\b(?:May|art|ill|fig)\.)|(?<=\bno\.)) ++(?=[A-Z][a-z])")
 
 
 def sentence_spans(text: str, start: int, end: int) -> Iterator[Span]:
@@ -20,8 +22,12 @@ def sentence_spans(text: str, start: int, end: int) -> Iterator[Span]:
         window = text[start : min(end, start + MAX_SENTENCE)]
         safe = window.encode("utf-8", "replace").decode()  # the splitter raises on a lone surrogate
         cuts = [found["start_index"] for found in sentencex.get_sentence_boundaries("en", safe)][1:]
-        if not window.isascii():
-            cuts = sorted({*cuts, *(found.end() for found in _BEFORE_A_DIGIT.finditer(window))})
+        missed = [
+            *_AFTER_A_WORD.finditer(window),
+            *([] if window.isascii() else _BEFORE_A_DIGIT.finditer(window)),
+        ]
+        if missed:
+            cuts = sorted({*cuts, *(found.end() for found in missed)})
         if start + len(window) == end:
             cuts.append(len(window))
         elif not cuts or cuts[-1] < MAX_SENTENCE // 8:

@@ -116,6 +116,11 @@ def test_brackets_that_are_no_markers(cite, text):
         ("**Weather**\nIt is sunny [1].", ["It is sunny."]),
         ("> It was built\n> in 1966 [1].", ["It was built in 1966."]),
         ("It was opened by\nSalazar [1].", ["It was opened by Salazar."]),
+        (
+            "It opened in May. Tolls rose [1]. He fell ill. Work stopped [2].",
+            ["Tolls rose.", "Work stopped."],
+        ),
+        ("They said no. See fig. 2 of art. IV [1].", ["See fig. 2 of art. IV."]),
         ("Line one [1]\r\nLine two [2]", ["Line one", "Line two"]),
         ("1. First [1]\n2) Second. It is good [2]\n\n    - Nested [3]", ["First", "It is good", "Nested"]),
         ("• one [1]\n• two [2]\n- [x] done [3]", ["one", "two", "done"]),
