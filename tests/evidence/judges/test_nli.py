@@ -44,9 +44,9 @@ def test_a_model_accepts_a_synonym(verifier):
 @pytest.mark.parametrize(
     ("claim", "page"),
     [
-        ("The lights were switched on at noon.", "The lights were switched off at noon."),
-        ("Half of the voters agreed.", "A third of the voters agreed."),
-        ("Kim is Lee's boss.", "Lee is Kim's boss."),
+        ("The cat is on the table.", "The cat is under the table."),
+        ("The shop is open on Mondays only.", "The shop is open on Mondays and all other days."),
+        ("Vela is the parent company of Orion.", "Vela is a subsidiary of its parent company, Orion."),
     ],
 )
 def test_a_model_rejects_a_contradiction_that_no_rule_sees(check, claim, page):

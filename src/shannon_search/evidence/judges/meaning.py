@@ -55,7 +55,10 @@ def _dropped_hedge(claim: Terms, sentence: Terms) -> str | None:
 def _opposite(claim: Terms, sentence: Terms) -> str | None:
     links = {term.key: term.link for term in claim}
     for term in sentence:
-        if {term.link, links.get(term.key)} in ({"over", "under"}, {"for", "against"}):
+        both = {term.link, links.get(term.key)}
+        if both in ({"over", "under"}, {"for", "against"}) or (
+            term.kind == "number" and both == {"by", "to"}
+        ):
             return f'the page says "{term.link} {term.text}"'
     # In "sales rose but profits fell" both opposites occur, so each is placed by its neighbours.
     for place, term in enumerate(claim):
@@ -122,17 +125,18 @@ def _roles(terms: Terms, verb: int, other: Terms) -> dict[str, tuple[bool, str]]
     """For the shared terms near a verb: whether each is on the doer's side, and its preposition."""
     clause = takewhile(lambda term: term.link not in (",", "be"), terms[verb + 1 :][:_NEAR])
     doers = [term.link == "by" and term.kind in ("word", "name") for term in clause]
-    passive = any(doers if terms[verb].link == "be" else doers[:1])
+    passive = any(doers if terms[verb].link in ("be", ",") else doers[:1])
     shared = {term.key for term in other}
     before, after = ([it for it in side if it.key in shared] for side in (terms[:verb], terms[verb + 1 :]))
     near = [(term, not passive) for term in before[-_NEAR:]] + [(term, passive) for term in after[:_NEAR]]
     keys = [term.key for term in terms]
     return {
-        term.key: (acts, "" if term.link in ("by", ",") else term.link)
+        term.key: (acts, "" if term.link in ("by", ",", "be") else term.link)
         for term, acts in near
         if keys.count(term.key) == 1
         and term.kind in ("word", "name")
-        and term.link not in ("and", "or", "with", "be")
+        and term.link not in ("and", "or", "with")
+        and (term.link != "be" or term in before)
     }
 
 
@@ -156,7 +160,7 @@ def _exchanged_word(claim: Terms, sentence: Terms) -> str | None:
     if new and all(regex.match(UNSPACED, ours[place]) for place in new):  # a word spans several terms
         letters = {letter for place in new for letter in ours[place]} - set("".join(theirs)) - _PARTICLES
         return f'the page says "{sentence[old[0]].text}"' if letters and old else None
-    if len(new) != 1 or claim[new[0]].is_value:
+    if len(new) != 1 or claim[new[0]].is_value or ours[new[0]] in ("on", "in"):
         return None
     [place] = new
     sides = [step for step in (-1, 1) if 0 <= place + step < len(ours)]

@@ -28,7 +28,7 @@ _PAIRS = """
     mandatory compulsory required / optional voluntary;  heavy heavier heaviest / light lighter lightest
     arrive / depart
     praise welcome / criticize condemn;  love like / hate;  easy easier / hard harder difficult;  full / empty
-    percent / percentage
+    percent / percentage;  on / off;  in / out
     lengthen prolong extend / shorten;  tighten / loosen relax;  wide widen / narrow;  deep / shallow
     advance / retreat;  accelerate speed / slow;  enable / disable;  inside / outside;  clean / dirty polluted
 """
@@ -36,7 +36,7 @@ _NEGATING = ("un", "in", "im", "il", "ir", "non", "dis", "anti")
 
 _OPPOSITES: dict[str, set[str]] = defaultdict(set)
 for _pair in _PAIRS.replace("\n        /", "/").replace(";", "\n").strip().splitlines():
-    _one, _other = ({term.key for term in terms_of(side)} for side in _pair.split("/"))
+    _one, _other = ({term.key for term in terms_of(side.strip())} for side in _pair.split("/"))
     for _key in _one | _other:
         _OPPOSITES[_key] |= _other if _key in _one else _one
 

@@ -10,13 +10,14 @@ _SMALL = (
 )
 _TENS = "twenty thirty forty fifty sixty seventy eighty ninety"
 _ORDINALS = "first second third fourth fifth sixth seventh eighth ninth tenth eleventh twelfth"
-_WORDS = (
+_WORDS: dict[str, float] = (
     {word: value for value, word in enumerate(_SMALL.split())}
     | {word: 10 * value for value, word in enumerate(_TENS.split(), 2)}
     | {word: value for value, word in enumerate(_ORDINALS.split(), 1)}
+    | {"half": 0.5, "quarter": 0.25}
 )
 NUMBER_WORDS = "|".join(_WORDS)
-_UNITS = "|".join(word for word, value in _WORDS.items() if 0 < value < 10)
+_UNITS = "|".join(word for word, value in _WORDS.items() if 1 <= value < 10)
 _POWERS = {"hundred": 2, "thousand": 3, "million": 6, "billion": 9, "trillion": 12}
 _POWERS |= {"k": 3, "m": 6, "b": 9, "bn": 9, "万": 4, "萬": 4, "亿": 8, "億": 8}
 _GROUPED_BY_DOTS = regex.compile(r"[1-9]\d{0,2}(\.\d{3})+(,\d+)?")

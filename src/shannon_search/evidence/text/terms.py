@@ -22,13 +22,13 @@ class Term(NamedTuple):
     text: str
     """As it is written."""
     link: str = ""
-    """What ties it to the terms before: a preposition, "be", ",", or "about", "over" or "under"."""
+    """What ties it to the terms before: a preposition, "be", ",", "about", "over" or "under"; or "'s"."""
     negated: bool = False
     """Whether it is one of the first terms after a word such as "not"."""
     hedge: str = ""
-    """The word shortly before it that makes it less than a fact, such as "may" or "plans"; or "?"."""
+    """The word that makes it less than a fact, such as "may" or "plans"; or "?"."""
     certain: bool = True
-    """False for a name that may only be a sentence's first word, and for "one", "first" and "second"."""
+    """False for a name that may only be a sentence's first word, and for a number word with other uses."""
 
     @property
     def is_value(self) -> bool:
@@ -45,16 +45,16 @@ SOFT_HYPHEN = "\xad"
 UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}ー]"
 _LETTER = rf"[[\p{{L}}\p{{M}}]--{UNSPACED}]"
 _NEGATORS = r"""
-    not(?!\ only|\ just)|no(?!\.\ ?\d)|never|neither|nor|cannot|without|[a-z]{2,6}n['’]t
+    not(?!\ only|\ just)|no(?!\.\ ?\d)|never|neither|nor|cannot|without|except|excluding|[a-z]{2,6}n['’]t
     |none|nobody|nothing|rarely|seldom|hardly|nicht|kein(?:e[mnrs]?)?|(?-i:pas)|jamais|nunca|não
     |(?:fail(?:s|ed)?|refus(?:es|ed)|declined|unable|yet)(?=\ to)
 """
 _HEDGES = r"""
     (?-i:may|will)|might|could|would|should|can|possibl[ey]|perhaps|maybe|probably|almost|nearly
-    |(?:un)?likely|potentially|(?:reported|supposed|purported|apparent)ly|alleg\w+|rumou?r\w*|suspect(?:s|ed)
+    |(?:un)?likely|potentially|(?:reported|supposed|purported|apparent)ly|alleg\w+|rumou?r\w*
     |whether|propos(?:es?|ed|ing|al)|considers|(?:consider|debat|mull)ing|weighing(?=\ an?\b)
-    |accused|denie[sd]
-    |(?:(?:suggest|suspect|claim|think|predict|fear)(?:s|ed)?|(?:believ|speculat)e[sd]?)
+    |(?P<deed>accuse[sd]|denie[sd]|suspect(?:s|ed|(?=\ (?:that|the)\b)))
+    |(?:(?:suggest|claim|think|predict|fear)(?:s|ed)?|(?:believ|speculat)e[sd]?)
       (?=\ (?:that|the|s?he|it|they)\b)
     |(?:plan(?:s|ned|ning)?|(?:intend|aim|expect|want|seek|seem|appear|threaten|attempt|offer)(?:s|ed|ing)?
       |(?:hop|promis|pledg|schedul|prepar|believ|agre)(?:es?|ed|ing)|tr(?:ies|ied|ying)|set
@@ -67,7 +67,7 @@ _BOUNDS = r"""
       |[~≈]|etwa|rund|environ|cerca\ de)
     |(?P<over>over|above|more\ than|at\ least)|(?P<under>under|below|(?:less|fewer)\ than|at\ most|up\ to)
 """
-_PHRASES = r"(?:per\ cent|United\ (?:States|Kingdom|Nations)|European\ Union)\b"
+_PHRASES = r"(?:per\ cent|United\ (?:States|Kingdom|Nations)|European\ Union|\p{Lu}+\d+\p{Lu}\w*)\b"
 _TOKEN = regex.compile(
     rf"""
     (?!\s)(?:
@@ -79,7 +79,9 @@ _TOKEN = regex.compile(
     | (?P<negator>(?i:{_NEGATORS})\b)
     | (?P<hedge>(?i:{_HEDGES})\b)
     | (?P<pause>[,;:.!?()—|]|but\b)
-    | (?P<word>{_PHRASES}|\p{{Lu}}(?:\.\p{{Lu}})+\b\.?|[%$€£]|{_LETTER}+)(?:['’](?:s|ll|re|ve|d|m)\b)?
+    | (?P<particle>on|in)(?=\ (?:at|in|on|by|for|after|before)\b|[.,]?$)
+    | (?P<word>{_PHRASES}|\p{{Lu}}(?:\.\p{{Lu}})+\b\.?|[%$€£]|{_LETTER}+)
+      (?:['’](?:(?P<owns>s)|ll|re|ve|d|m)\b)?
     )
     """,
     regex.VERBOSE | regex.VERSION1,
@@ -88,6 +90,8 @@ _POWER_OF_UNIT = regex.compile(r"\b([kcm]?m|ft|mi)([²³23])(?!\w)")
 _RAISED = regex.compile(r"(\b10)?(⁻?[⁰¹²³⁴-⁹]+)")
 _ASIDE = regex.compile(r"(?<=\b(?:may|might|could|would|not)), [^,]{1,40},")
 """As in "may, in rare cases, cause": it would end the reach of the word before it."""
+_FRAME = regex.compile(r"(?i)\b(?:rumou?rs?|(?:reported|alleged|supposed|apparent)ly)(?=[,.])|\?$")
+"""It qualifies its whole sentence."""
 _YEAR = regex.compile(r"(1\d|20)\d\d")
 _AMERICAN = {"our": "or", "tre": "ter", "is": "iz"}
 _BRITISH = regex.compile(r"(?<=...)our|(?<=..)tre(?=s?$)|(?<=....)is(?=e[sd]?$|ing$|ation)")
@@ -150,25 +154,27 @@ def terms_of(sentence: str) -> list[Term]:
     terms: list[Term] = []
     link, hedge, negated, hedged, first = "", "", 0, 0, True
     for token in _TOKEN.finditer(_ASIDE.sub(" ", _normalized(sentence))):
-        match token.lastgroup:
-            case "pause":
-                link, negated, hedged, first = ",", 0, 0, first or token[0] in ":|—"
-            case "negator":
-                negated, first = _REACH, False
-            case "hedge":
-                hedge, hedged, first = token[0].casefold(), _REACH, False
-            case "bound":
-                link, first = next(name for name in ("about", "over", "under") if token[name]), False
-            case "word" | "unspaced" | "iso" | "numeral":
-                for term in _token_terms(token, first=first):
-                    if link or negated or hedged:
-                        term = term._replace(link=link, negated=negated > 0, hedge=hedge if hedged else "")
-                    terms.append(term)
-                    if token[0] not in "$€£":  # "about $5" qualifies the number
-                        link, negated, hedged = "", max(0, negated - 1), max(0, hedged - 1)
-                word = token[0].casefold()
-                link, first = "be" if word in _BE else word if word in _PREPOSITIONS else link, False
-    return [term._replace(hedge="?") for term in terms] if sentence.endswith("?") else terms
+        for term in _token_terms(token, first=first):
+            if link or negated or hedged or token["owns"]:
+                link = "'s" if token["owns"] and link in ("", "be") else link
+                term = term._replace(link=link, negated=negated > 0, hedge=hedge if hedged else "")
+            terms.append(term)
+            if token[0] not in "$€£":  # "about $5" qualifies the number
+                link, negated, hedged = "", max(0, negated - 1), max(0, hedged - 1)
+        word = token[0].casefold()
+        if token["pause"]:
+            link, negated, hedged = ",", 0, 0
+        elif token["negator"]:
+            negated = _REACH
+        elif token["hedge"]:
+            hedge, hedged = word, _REACH
+        elif token["bound"]:
+            link = next(name for name in ("about", "over", "under") if token[name])
+        else:
+            link = "be" if word in _BE else word if word in _PREPOSITIONS else link
+        first = word in ":|—" or (first and bool(token["pause"] or token["footnote"]))
+    frame = _FRAME.search(sentence)
+    return [term._replace(hedge=frame[0].casefold()) for term in terms] if frame else terms
 
 
 def _normalized(sentence: str) -> str:
@@ -184,9 +190,11 @@ def _normalized(sentence: str) -> str:
 
 
 def _token_terms(token: regex.Match[str], *, first: bool) -> Iterator[Term]:
-    if word := token["word"]:
+    if word := token["word"] or token["deed"]:
         if term := word_term(word, first):
             yield term
+    elif particle := token["particle"]:  # with no object it has a meaning of its own: "switched on at noon"
+        yield Term(particle, "word", particle)
     elif run := token["unspaced"]:
         pairs = (run[index : index + 2] for index in range(max(1, len(run) - 1)))
         yield from (Term(pair, "word", pair) for pair in pairs)
@@ -195,10 +203,10 @@ def _token_terms(token: regex.Match[str], *, first: bool) -> Iterator[Term]:
         yield Term(str(day), "number", date)
         yield Term(_MONTHS[month - 1], "month", date)
         yield Term(str(year), "year", date)
-    else:
+    elif token["numeral"]:
         key = canonical(token)
         is_year = _YEAR.fullmatch(key) and token["digits"] and not token["power"]
-        counts = token[0].casefold() not in ("one", "first", "second")
+        counts = token[0].casefold() not in ("one", "first", "second", "half", "quarter")
         yield Term(key, "year" if is_year else "number", token[0], certain=counts)
 
 
