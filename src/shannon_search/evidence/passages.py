@@ -23,12 +23,12 @@ def best_passages(page: str, query: str, claims: Sequence[str]) -> str:
 
 
 def passages_for(statements: Sequence[Statement], page: Page, limit: int) -> str:
-    """Like `best_passages`, for prepared texts and within `limit` characters."""
+    """Like `best_passages`, for prepared texts and within `limit` characters, or the best sentence."""
     if len(page.text) <= limit:
         return page.text
     chosen: set[int] = set()
     for index in _by_relevance(page, statements):
-        if len(_join(page, chosen | {index})) <= limit:
+        if not chosen or len(_join(page, chosen | {index})) <= limit:
             chosen.add(index)
     return _join(page, chosen) or (page.text.strip() or page.text)[:limit]
 

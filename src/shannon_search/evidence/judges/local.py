@@ -18,7 +18,7 @@ _SURE = 3.0
 """The log-odds of entailment, 95%, from which a model needs no shared words and sets a doubt aside."""
 _SURELY_NOT = -5.0
 """The log-odds below which a model rules out a claim that has a sentence's words."""
-_PREMISE_CHARACTERS = 900
+_PREMISE_CHARACTERS = 600
 _PROSE = 5
 """A value of more terms than this is judged as a claim of its own."""
 
