@@ -1,7 +1,7 @@
 """Ways in which one sentence of a page can share a claim's words and still say something else."""
 
 from collections.abc import Sequence
-from itertools import combinations, takewhile
+from itertools import permutations, takewhile
 
 import regex
 
@@ -15,6 +15,7 @@ _NEAR = 4
 _FEW = 6
 """In a claim of up to this many terms, an exchanged word counts wherever it stands."""
 _MUTUAL = frozenset({"marri", "meet", "border", "play", "face", "join", "resembl", "equal", "vs"})
+_DOER = True, ""
 _PARTICLES = frozenset("的了在于是为和与也已はがをにでのとも은는이가을를")
 
 
@@ -56,7 +57,7 @@ def _opposite(claim: Terms, sentence: Terms) -> str | None:
     links = {term.key: term.link for term in claim}
     for term in sentence:
         both = {term.link, links.get(term.key)}
-        if both in ({"over", "under"}, {"for", "against"}) or (
+        if both in ({"over", "under"}, {"for", "against"}, {"from", "to"}) or (
             term.kind == "number" and both == {"by", "to"}
         ):
             return f'the page says "{term.link} {term.text}"'
@@ -79,8 +80,14 @@ def _likeness(claim: Terms, place: int, sentence: Terms, spot: int) -> int:
         {term.key for term in terms[max(0, at - 3) : at + 4]}
         for terms, at in ((claim, place), (sentence, spot))
     )
-    same_subject = place and spot and claim[place - 1].key == sentence[spot - 1].key
-    return len(ours & theirs - {claim[place].key, sentence[spot].key}) + 3 * same_subject
+    in_place = sum(
+        weight
+        for step, weight in ((-2, 1), (-1, 3), (1, 1))
+        if 0 <= place + step < len(claim)
+        and 0 <= spot + step < len(sentence)
+        and claim[place + step].key == sentence[spot + step].key
+    )
+    return len(ours & theirs - {claim[place].key, sentence[spot].key}) + in_place
 
 
 def _swapped_roles(claim: Terms, sentence: Terms) -> str | None:
@@ -97,7 +104,8 @@ def _swapped_roles(claim: Terms, sentence: Terms) -> str | None:
         ours, theirs = _roles(claim, place, sentence), _roles(sentence, spot, claim)
         exchanged = any(
             ours[one] == theirs[other] != ours[other] == theirs[one]
-            for one, other in combinations(ours.keys() & theirs.keys(), 2)
+            or (ours[one] == theirs[other] == _DOER and not ours[other][0] and not theirs[one][0])
+            for one, other in permutations(ours.keys() & theirs.keys(), 2)
         )
         if (
             exchanged
@@ -121,22 +129,36 @@ def _is_done_to(passive: Terms, place: int, active: Terms, spot: int) -> bool:
     )
 
 
+def _is_turned_round(terms: Terms, verb: int) -> bool:
+    """Whether the doer comes last, as in "A was hired by B" and in "A's father, B"."""
+    following = terms[verb + 1 :][:_NEAR]
+    if verb and terms[verb - 1].link == "'s":
+        return any(term.link in ("", ",") for term in following[:1])
+    if terms[verb].link in ("be", ","):
+        clause = takewhile(lambda term: term.link not in (",", "be"), following)
+        return any(term.link == "by" and term.kind in ("word", "name", "number") for term in clause)
+    return any(term.link == "by" and term.kind in ("word", "name") for term in following[:1])
+
+
 def _roles(terms: Terms, verb: int, other: Terms) -> dict[str, tuple[bool, str]]:
     """For the shared terms near a verb: whether each is on the doer's side, and its preposition."""
-    clause = takewhile(lambda term: term.link not in (",", "be"), terms[verb + 1 :][:_NEAR])
-    doers = [term.link == "by" and term.kind in ("word", "name") for term in clause]
-    passive = any(doers if terms[verb].link in ("be", ",") else doers[:1])
+    passive = _is_turned_round(terms, verb)
     shared = {term.key for term in other}
     before, after = ([it for it in side if it.key in shared] for side in (terms[:verb], terms[verb + 1 :]))
-    near = [(term, not passive) for term in before[-_NEAR:]] + [(term, passive) for term in after[:_NEAR]]
+    before = before[-_NEAR:]
+    subject = next((at for at, term in enumerate(before) if term.link == "whom"), 0)  # "A, whom B hired"
+    near = [(term, at >= subject and not passive) for at, term in enumerate(before)]
+    # "A merged with B" has no roles, though "replaced A with B" has.
+    near += [
+        (term, passive)
+        for at, term in enumerate(after[:_NEAR])
+        if term.link != "be" and (at or term.link != "with")
+    ]
     keys = [term.key for term in terms]
     return {
-        term.key: (acts, "" if term.link in ("by", ",", "be") else term.link)
+        term.key: (acts, "" if term.link in ("by", ",", "be", "whom") else term.link)
         for term, acts in near
-        if keys.count(term.key) == 1
-        and term.kind in ("word", "name")
-        and term.link not in ("and", "or", "with")
-        and (term.link != "be" or term in before)
+        if keys.count(term.key) == 1 and term.kind in ("word", "name") and term.link not in ("and", "or")
     }
 
 

@@ -29,7 +29,8 @@ _PAIRS = """
     arrive / depart
     praise welcome / criticize condemn;  love like / hate;  easy easier / hard harder difficult;  full / empty
     percent / percentage;  on / off;  in / out
-    lengthen prolong extend / shorten;  tighten / loosen relax;  wide widen / narrow;  deep / shallow
+    lengthen prolong extend / shorten;  tighten / loosen relax ease
+    wide widen / narrow;  deep / shallow
     advance / retreat;  accelerate speed / slow;  enable / disable;  inside / outside;  clean / dirty polluted
 """
 _NEGATING = ("un", "in", "im", "il", "ir", "non", "dis", "anti")

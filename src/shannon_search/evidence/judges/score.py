@@ -8,8 +8,8 @@ from shannon_search.evidence.text.ranking import Page
 from shannon_search.evidence.text.terms import Term
 
 # `python -m benchmarks.fit_weights` prints both.
-BY_WORDS = {"bias": -1.86, "terms": 3.25, "pairs": 1.17, "names_missing": -0.7}
-WITH_MODEL = {"bias": -2.07, "terms": 2.67, "pairs": 0.97, "names_missing": -0.48, "entailment": 1.51}
+BY_WORDS = {"bias": -1.86, "terms": 3.24, "pairs": 1.16, "names_missing": -0.7}
+WITH_MODEL = {"bias": -2.06, "terms": 2.66, "pairs": 0.97, "names_missing": -0.49, "entailment": 1.48}
 
 _PASSAGE = 5
 """How many sentences in a row may share the work of covering a claim."""

@@ -53,14 +53,14 @@ _HEDGES = r"""
     (?-i:may|will)|might|could|would|should|can|possibl[ey]|perhaps|maybe|probably|almost|nearly
     |(?:un)?likely|potentially|(?:reported|supposed|purported|apparent)ly|alleg\w+|rumou?r\w*
     |whether|propos(?:es?|ed|ing|al)|considers|(?:consider|debat|mull)ing|weighing(?=\ an?\b)
-    |(?P<deed>accuse[sd]|denie[sd]|suspect(?:s|ed|(?=\ (?:that|the)\b)))
+    |(?P<deed>accuse[sd]|denie[sd]|suspect(?:s|ed|(?=\ the\b)))
     |(?:(?:suggest|claim|think|predict|fear)(?:s|ed)?|(?:believ|speculat)e[sd]?)
       (?=\ (?:that|the|s?he|it|they)\b)
     |(?:plan(?:s|ned|ning)?|(?:intend|aim|expect|want|seek|seem|appear|threaten|attempt|offer)(?:s|ed|ing)?
       |(?:hop|promis|pledg|schedul|prepar|believ|agre)(?:es?|ed|ing)|tr(?:ies|ied|ying)|set
       |due(?=\ to\ (?:be|open|close|start))
-      |going|about|thought|said|forecast|projected|predicted|talks|slated|poised
-    )(?=\ to\b)|plan(?:s|ning)(?=\ (?:an?|the|on)\b)
+      |going|about|thought|said|forecast|projected|predicted|talks|slated|poised|tipped|permission
+    )(?=\ to\b)|(?:was|were)(?=\ to\ have\b)|plan(?:s|ning)(?=\ (?:an?|the|on)\b)
 """
 _BOUNDS = r"""
     (?P<about>about|around|roughly|approximately|approx\.|circa|some|nearly|almost|close\ to|an\ estimated
@@ -90,7 +90,13 @@ _POWER_OF_UNIT = regex.compile(r"\b([kcm]?m|ft|mi)([²³23])(?!\w)")
 _RAISED = regex.compile(r"(\b10)?(⁻?[⁰¹²³⁴-⁹]+)")
 _ASIDE = regex.compile(r"(?<=\b(?:may|might|could|would|not)), [^,]{1,40},")
 """As in "may, in rare cases, cause": it would end the reach of the word before it."""
-_FRAME = regex.compile(r"(?i)\b(?:rumou?rs?|(?:reported|alleged|supposed|apparent)ly)(?=[,.])|\?$")
+_FRAME = regex.compile(
+    r"""(?ix)
+    \b(?:unconfirmed|rumou?rs|(?:reported|alleged|supposed|apparent)ly(?=[,.]))\b | \?$
+    | \b(?:suspect|recommend|urge|demand|hope|legend|myth|goal)(?:s|e?d)?(?=\b[^.]{0,30}\bthat\b)
+    | (?<=\bthat\b[^.,]{1,80}\b(?:is|was)\ )(?:false|untrue)\b
+    """
+)
 """It qualifies its whole sentence."""
 _YEAR = regex.compile(r"(1\d|20)\d\d")
 _AMERICAN = {"our": "or", "tre": "ter", "is": "iz"}
@@ -103,7 +109,7 @@ _FUNCTION_WORDS = """
     who whom whose which what when where why how there here
     is are was were be been being has have had having do does did will would can could may might must
     shall should of in on at to for from by with as into onto upon about through during within between among
-    against via per and or but if so than then while whereas because although though since also too very
+    against until via per and or but if so than then while whereas because although though since also too very
     despite hence just yet instead however moreover furthermore additionally meanwhile therefore thus
     according
 """
@@ -124,8 +130,24 @@ _IRREGULAR = """
 """
 _BASE_FORMS = {form: verb.split(":")[0] for verb in _IRREGULAR.split() for form in verb.split(":")}
 _BE = frozenset({"is", "are", "was", "were", "be", "been", "being"})
-_PREPOSITIONS = frozenset(
-    {"of", "in", "on", "at", "to", "for", "from", "by", "with", "into", "than", "against", "and", "or"}
+_LINKS = frozenset(
+    {
+        "of",
+        "in",
+        "on",
+        "at",
+        "to",
+        "for",
+        "from",
+        "by",
+        "with",
+        "into",
+        "than",
+        "against",
+        "and",
+        "or",
+        "whom",
+    }
 )
 _REACH = 2
 """How many terms a negation or a hedge governs."""
@@ -171,7 +193,7 @@ def terms_of(sentence: str) -> list[Term]:
         elif token["bound"]:
             link = next(name for name in ("about", "over", "under") if token[name])
         else:
-            link = "be" if word in _BE else word if word in _PREPOSITIONS else link
+            link = "be" if word in _BE else word if word in _LINKS else link
         first = word in ":|—" or (first and bool(token["pause"] or token["footnote"]))
     frame = _FRAME.search(sentence)
     return [term._replace(hedge=frame[0].casefold()) for term in terms] if frame else terms
