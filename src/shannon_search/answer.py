@@ -186,7 +186,7 @@ class Answer(_Frozen):
             assert answer.uncited_claims() == ["They also sing."]
             ```
         """
-        from shannon_search.citations.resolve import for_text
+        from shannon_search.citations.read.resolve import for_text
 
         listed = _numbered(sources)
         return for_text(
@@ -199,7 +199,7 @@ class Answer(_Frozen):
         Text, spans and verdicts stay in step. A number that named no source becomes `[7?]`, since it could
         otherwise come to name one.
         """
-        from shannon_search.citations.renumbering import compact
+        from shannon_search.citations.rewrite.renumbering import compact
 
         return compact(self)
 
@@ -208,7 +208,7 @@ class Answer(_Frozen):
 
         Headings, code, questions, lead-ins that end in a colon and written references are no statements.
         """
-        from shannon_search.citations.uncited import uncited_claims
+        from shannon_search.citations.read.uncited import uncited_claims
 
         return uncited_claims(self)
 

@@ -7,7 +7,7 @@ from typing import Any, Literal, Self
 from pydantic import BaseModel, ConfigDict, PrivateAttr, field_validator
 
 from shannon_search.answer import Answer, Source
-from shannon_search.citations.renumbering import renumbered
+from shannon_search.citations.rewrite.renumbering import renumbered
 from shannon_search.citations.urls import page_key
 from shannon_search.forks import ProcessLock
 

@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from shannon_search import Answer, Source
-from shannon_search.citations.resolve import for_text
+from shannon_search.citations.read.resolve import for_text
 
 A, B = "https://a.example/", "https://b.example/"
 

@@ -1,8 +1,6 @@
-"""Text in; markers and claims out. Nothing here does I/O.
+"""Markers, claims and citations. Nothing here does I/O.
 
-- `reading` takes a text apart, with `layout`, `markdown_layout`, `json_data`, `thinking`, `literals`,
-  `markers` and `references`. Everything else starts from a `Reading`, so all agree on what is a marker.
-- `resolve` makes the citations, with `annotations`, `claims` and `sentences`; `uncited` finds what has none.
-- `renumbering` and `dropping` rewrite an answer, with `places`, `edits` and `erasing`.
+- `read` takes a text apart, and finds its markers and claims.
+- `rewrite` changes an answer's text, and keeps its citations in step.
 - `urls` tells which addresses name the same page.
 """

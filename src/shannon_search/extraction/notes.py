@@ -7,10 +7,10 @@ from functools import cached_property
 from typing import Any
 
 from shannon_search.answer import Source, well_formed
-from shannon_search.citations.edits import EditedText
-from shannon_search.citations.erasing import erased_run, marker_runs
-from shannon_search.citations.markers import Marker
-from shannon_search.citations.reading import read
+from shannon_search.citations.read.markers import Marker
+from shannon_search.citations.read.reading import read
+from shannon_search.citations.rewrite.edits import EditedText
+from shannon_search.citations.rewrite.erasing import erased_run, marker_runs
 from shannon_search.extraction.origins import Origin
 from shannon_search.extraction.paths import Path, leaves, steps_of
 from shannon_search.wire.tool_arguments import MAX_DEPTH

@@ -4,8 +4,8 @@ Nothing here is promised to users.
 """
 
 from shannon_search.call import Call
-from shannon_search.citations.resolve import for_text
-from shannon_search.citations.thinking import after_thinking
+from shannon_search.citations.read.resolve import for_text
+from shannon_search.citations.read.thinking import after_thinking
 from shannon_search.extraction.filling import extraction_from
 from shannon_search.extraction.forcing import FUNCTION as CITED_FUNCTION
 from shannon_search.extraction.forcing import forcing_params, refuse_unsearched

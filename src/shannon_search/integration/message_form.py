@@ -6,7 +6,7 @@ from hashlib import blake2b
 from typing import Any
 
 from shannon_search.answer import Answer
-from shannon_search.citations.resolve import for_text
+from shannon_search.citations.read.resolve import for_text
 
 _ONE_NUMBER = re.compile(r"\[(\d{1,6})\]")
 

@@ -8,7 +8,7 @@ from shannon_search.allowance.no_sources import warn_the_caller
 from shannon_search.allowance.ticket import Budget
 from shannon_search.answer import Answer
 from shannon_search.call import Call
-from shannon_search.citations.dropping import without_sources
+from shannon_search.citations.rewrite.dropping import without_sources
 from shannon_search.errors import NoSourcesError, NoSourcesWarning
 from shannon_search.options import ConnectionOptions, SearchOptions
 from shannon_search.wire.reply import Delta

@@ -7,7 +7,7 @@ be live HTML to another.
 import re
 from collections.abc import Iterator, Sequence
 
-from shannon_search.citations.layout import Block, Container
+from shannon_search.citations.read.layout import Block, Container
 from shannon_search.render.inline import InlineWriter, fence_for
 
 _LINE_END = re.compile(r"\r\n?|\n")

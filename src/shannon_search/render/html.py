@@ -3,7 +3,7 @@
 import nh3
 
 from shannon_search.answer import Answer, ListedSources
-from shannon_search.citations.markdown_layout import MARKDOWN
+from shannon_search.citations.read.markdown_layout import MARKDOWN
 from shannon_search.render.markdown import to_markdown
 
 _BLOCK_TAGS = {"p", "h1", "h2", "h3", "h4", "h5", "h6", "ul", "ol", "blockquote", "table"}

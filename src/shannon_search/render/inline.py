@@ -8,11 +8,11 @@ import re
 from bisect import bisect_left
 from collections.abc import Sequence
 
-from shannon_search.citations.edits import Edit
-from shannon_search.citations.markers import is_sign
-from shannon_search.citations.places import Place
-from shannon_search.citations.reading import Reading
-from shannon_search.citations.sentences import Span
+from shannon_search.citations.read.markers import is_sign
+from shannon_search.citations.read.reading import Reading
+from shannon_search.citations.read.sentences import Span
+from shannon_search.citations.rewrite.edits import Edit
+from shannon_search.citations.rewrite.places import Place
 from shannon_search.render.safe_text import as_markdown_text, is_web_url, markdown_link, one_line
 
 _ACTIVE = re.compile(r"\\[!-~]|\\\Z|[<`]|(?<=\])[(:]|(?<!~)~(?!~)")

@@ -4,13 +4,13 @@ from dataclasses import replace
 from typing import Any, get_args
 
 from shannon_search.answer import Answer, Citation, ListedSources, Source
-from shannon_search.citations.erasing import written_references
-from shannon_search.citations.layout import Block, masked
-from shannon_search.citations.literals import OPAQUE, formula_spans
-from shannon_search.citations.markdown_layout import MARKDOWN, layout_of
-from shannon_search.citations.places import places_in
-from shannon_search.citations.reading import Reading, read
-from shannon_search.citations.sentences import Span
+from shannon_search.citations.read.layout import Block, masked
+from shannon_search.citations.read.literals import OPAQUE, formula_spans
+from shannon_search.citations.read.markdown_layout import MARKDOWN, layout_of
+from shannon_search.citations.read.reading import Reading, read
+from shannon_search.citations.read.sentences import Span
+from shannon_search.citations.rewrite.erasing import written_references
+from shannon_search.citations.rewrite.places import places_in
 from shannon_search.render.blocks import written_blocks
 from shannon_search.render.inline import InlineWriter
 from shannon_search.render.safe_text import as_markdown_text, is_web_url, markdown_link, without_controls

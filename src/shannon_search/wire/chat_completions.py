@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from shannon_search.citations.annotations import Annotation
+from shannon_search.citations.read.annotations import Annotation
 from shannon_search.wire.reply import Reply, details, string
 from shannon_search.wire.request import Json, text_of
 from shannon_search.wire.tool_arguments import arguments_json

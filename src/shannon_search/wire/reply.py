@@ -7,8 +7,8 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from shannon_search.answer import Answer, Source, ToolCall, Usage
-from shannon_search.citations.annotations import Annotation
-from shannon_search.citations.resolve import Cited, cite
+from shannon_search.citations.read.annotations import Annotation
+from shannon_search.citations.read.resolve import Cited, cite
 from shannon_search.errors import MalformedReplyError
 from shannon_search.wire.request import Json
 from shannon_search.wire.tool_arguments import TOO_DEEP, Nesting, arguments_json, parsed_arguments

@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from shannon_search import Answer
-from shannon_search.citations.dropping import without_sources
+from shannon_search.citations.rewrite.dropping import without_sources
 
 TABLE = "| City | Sky |\n|---|---|\n"
 

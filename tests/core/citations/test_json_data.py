@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from shannon_search import Answer, Bibliography, Source
-from shannon_search.citations.dropping import without_sources
+from shannon_search.citations.rewrite.dropping import without_sources
 from tests.replies import annotation
 
 DATA = {"ranks": [1, 2], "grid": [[3], [9]], "note": 'Intro.\nThe "café" is old [2]. Use `a[1]`.', "n": "[3]"}

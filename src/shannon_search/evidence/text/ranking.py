@@ -7,7 +7,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from functools import lru_cache
 
-from shannon_search.citations.sentences import Span, sentence_spans
+from shannon_search.citations.read.sentences import Span, sentence_spans
 from shannon_search.evidence.text.terms import SOFT_HYPHEN, Term, terms_of
 
 Weights = Mapping[str, float]

@@ -7,10 +7,10 @@ from typing import NamedTuple
 from pydantic import TypeAdapter
 
 from shannon_search.answer import Answer, Citation, Source
-from shannon_search.citations.annotations import Annotation, in_code_points, overlapped, rebuilt_sources
-from shannon_search.citations.claims import Statements
-from shannon_search.citations.markers import Marker, is_bracketed, is_sign
-from shannon_search.citations.reading import Reading, read
+from shannon_search.citations.read.annotations import Annotation, in_code_points, overlapped, rebuilt_sources
+from shannon_search.citations.read.claims import Statements
+from shannon_search.citations.read.markers import Marker, is_bracketed, is_sign
+from shannon_search.citations.read.reading import Reading, read
 
 # Building a whole list in one call takes half the time of building each model.
 _SOURCES, _CITATIONS = TypeAdapter(list[Source]), TypeAdapter(list[Citation])

@@ -5,9 +5,9 @@ from typing import Any
 
 import pyromark
 
-from shannon_search.citations.layout import Block, Container, Kind, Layout, Link, masked
-from shannon_search.citations.markers import MARKER
-from shannon_search.citations.sentences import Span
+from shannon_search.citations.read.layout import Block, Container, Kind, Layout, Link, masked
+from shannon_search.citations.read.markers import MARKER
+from shannon_search.citations.read.sentences import Span
 
 MARKDOWN = pyromark.Markdown(options=pyromark.Options.ENABLE_TABLES | pyromark.Options.ENABLE_STRIKETHROUGH)
 

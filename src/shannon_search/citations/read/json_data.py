@@ -5,11 +5,11 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from shannon_search.citations.layout import Block
-from shannon_search.citations.literals import OPAQUE
-from shannon_search.citations.markers import ESCAPED_BRACKET, MARKER
-from shannon_search.citations.sentences import Span
-from shannon_search.citations.thinking import after_thinking
+from shannon_search.citations.read.layout import Block
+from shannon_search.citations.read.literals import OPAQUE
+from shannon_search.citations.read.markers import ESCAPED_BRACKET, MARKER
+from shannon_search.citations.read.sentences import Span
+from shannon_search.citations.read.thinking import after_thinking
 
 _OPENING_FENCE = r"(?:`{3,}+|~{3,}+) *+(?:json\w*+)?\s*+"
 _BEFORE_THE_REPLY = re.compile(rf"(?i)[\s\ufeff]*+(?P<fence>{_OPENING_FENCE})?(?=[\[{{])")

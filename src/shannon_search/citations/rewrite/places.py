@@ -3,8 +3,8 @@
 from typing import NamedTuple
 
 from shannon_search.answer import Answer, Citation
-from shannon_search.citations.annotations import overlapped
-from shannon_search.citations.reading import Reading
+from shannon_search.citations.read.annotations import overlapped
+from shannon_search.citations.read.reading import Reading
 
 
 class Place(NamedTuple):

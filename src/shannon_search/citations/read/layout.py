@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
-from shannon_search.citations.sentences import Span
+from shannon_search.citations.read.sentences import Span
 
 Kind = Literal["paragraph", "heading", "header", "row", "definition", "code", "rule", "json", "string"]
 """A `"header"` is a table's first row, and a `"string"` is a paragraph inside a `"json"` block."""

@@ -3,10 +3,10 @@
 import re
 
 from shannon_search.answer import Answer
-from shannon_search.citations.annotations import overlapped
-from shannon_search.citations.claims import Statements
-from shannon_search.citations.layout import masked
-from shannon_search.citations.reading import read
+from shannon_search.citations.read.annotations import overlapped
+from shannon_search.citations.read.claims import Statements
+from shannon_search.citations.read.layout import masked
+from shannon_search.citations.read.reading import read
 
 _LETTER = re.compile(r"[^\W\d_]")
 _ASKS_OR_INTRODUCES = re.compile(r"""[?？؟:：][!！]?[*_"'”’»」』)）]*$""")

@@ -3,12 +3,18 @@
 from collections.abc import Collection, Iterator
 
 from shannon_search.answer import Answer
-from shannon_search.citations.edits import Edit, EditedText
-from shannon_search.citations.erasing import erased_run, erasures, links_by_number, marker_runs, references_to
-from shannon_search.citations.markers import is_sign, with_numbers
-from shannon_search.citations.places import Place, places_in
-from shannon_search.citations.reading import Reading, read
-from shannon_search.citations.sentences import Span
+from shannon_search.citations.read.markers import is_sign, with_numbers
+from shannon_search.citations.read.reading import Reading, read
+from shannon_search.citations.read.sentences import Span
+from shannon_search.citations.rewrite.edits import Edit, EditedText
+from shannon_search.citations.rewrite.erasing import (
+    erased_run,
+    erasures,
+    links_by_number,
+    marker_runs,
+    references_to,
+)
+from shannon_search.citations.rewrite.places import Place, places_in
 
 
 def without_sources(answer: Answer, numbers: Collection[int]) -> Answer:

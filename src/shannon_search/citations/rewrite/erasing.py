@@ -4,14 +4,14 @@ import re
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from typing import TypeVar
 
-from shannon_search.citations.claims import with_wrappers
-from shannon_search.citations.edits import Edit
-from shannon_search.citations.layout import Block, Container, Link, masked
-from shannon_search.citations.markers import Marker
-from shannon_search.citations.places import Place
-from shannon_search.citations.reading import Reading
-from shannon_search.citations.references import Entry
-from shannon_search.citations.sentences import Span
+from shannon_search.citations.read.claims import with_wrappers
+from shannon_search.citations.read.layout import Block, Container, Link, masked
+from shannon_search.citations.read.markers import Marker
+from shannon_search.citations.read.reading import Reading
+from shannon_search.citations.read.references import Entry
+from shannon_search.citations.read.sentences import Span
+from shannon_search.citations.rewrite.edits import Edit
+from shannon_search.citations.rewrite.places import Place
 
 _GONE = "\0"
 _LINE = re.compile(r"[^\r\n]*(?:\r\n|[\r\n]|\Z)")

@@ -7,8 +7,8 @@ from itertools import count
 from typing import NamedTuple
 
 from shannon_search.answer import Source
-from shannon_search.citations.markers import MARKER, Marker, is_sign
-from shannon_search.citations.sentences import Span
+from shannon_search.citations.read.markers import MARKER, Marker, is_sign
+from shannon_search.citations.read.sentences import Span
 
 _ASTRAL = re.compile("[\U00010000-\U0010ffff]")
 _DIGITS = re.compile(r"\d{1,6}")

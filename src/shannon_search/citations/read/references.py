@@ -11,9 +11,9 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from shannon_search.answer import Source
-from shannon_search.citations.layout import Block
-from shannon_search.citations.markers import MARKER, SOURCE_WORDS, Marker
-from shannon_search.citations.sentences import Span
+from shannon_search.citations.read.layout import Block
+from shannon_search.citations.read.markers import MARKER, SOURCE_WORDS, Marker
+from shannon_search.citations.read.sentences import Span
 from shannon_search.citations.urls import page_key
 
 _MAX_HEADING = 40

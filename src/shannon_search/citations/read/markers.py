@@ -4,7 +4,7 @@ import re
 from collections.abc import Collection, Iterable, Sequence
 from typing import NamedTuple
 
-from shannon_search.citations.sentences import Span
+from shannon_search.citations.read.sentences import Span
 
 MAX_NUMBER = 999
 """A larger number that names no source is a year or an amount, not a marker."""

@@ -4,11 +4,11 @@ import re
 from collections.abc import Iterable, Iterator, Mapping
 
 from shannon_search.answer import Answer, Source
-from shannon_search.citations.edits import Edit, EditedText
-from shannon_search.citations.erasing import erasures, links_by_number, references_to
-from shannon_search.citations.markers import in_doubt, is_sign, with_numbers
-from shannon_search.citations.places import Place, places_in
-from shannon_search.citations.reading import Reading, read
+from shannon_search.citations.read.markers import in_doubt, is_sign, with_numbers
+from shannon_search.citations.read.reading import Reading, read
+from shannon_search.citations.rewrite.edits import Edit, EditedText
+from shannon_search.citations.rewrite.erasing import erasures, links_by_number, references_to
+from shannon_search.citations.rewrite.places import Place, places_in
 from shannon_search.citations.urls import page_key
 
 

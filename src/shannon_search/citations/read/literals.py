@@ -3,9 +3,9 @@
 import re
 from collections.abc import Iterator
 
-from shannon_search.citations.layout import Layout, masked
-from shannon_search.citations.markers import MARKER
-from shannon_search.citations.sentences import Span
+from shannon_search.citations.read.layout import Layout, masked
+from shannon_search.citations.read.markers import MARKER
+from shannon_search.citations.read.sentences import Span
 
 OPAQUE = "Z"
 """Stands for each character of a literal: to the sentence splitter, one long name."""

@@ -5,11 +5,11 @@ from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
-from shannon_search.citations.json_data import between_escapes, unescaped
-from shannon_search.citations.layout import Block, masked
-from shannon_search.citations.literals import OPAQUE
-from shannon_search.citations.reading import Reading
-from shannon_search.citations.sentences import MAX_SENTENCE, Span, sentence_spans
+from shannon_search.citations.read.json_data import between_escapes, unescaped
+from shannon_search.citations.read.layout import Block, masked
+from shannon_search.citations.read.literals import OPAQUE
+from shannon_search.citations.read.reading import Reading
+from shannon_search.citations.read.sentences import MAX_SENTENCE, Span, sentence_spans
 
 Claim = tuple[str, int, int]
 """A statement without its markers, and its slice of the text with them."""

@@ -6,13 +6,13 @@ from itertools import chain
 from typing import NamedTuple
 
 from shannon_search.answer import Source
-from shannon_search.citations import json_data
-from shannon_search.citations.layout import Block, Layout, masked
-from shannon_search.citations.literals import OPAQUE, literal_spans
-from shannon_search.citations.markdown_layout import layout_of
-from shannon_search.citations.markers import Marker, find_markers
-from shannon_search.citations.references import Entry, References, find_references
-from shannon_search.citations.sentences import Span
+from shannon_search.citations.read import json_data
+from shannon_search.citations.read.layout import Block, Layout, masked
+from shannon_search.citations.read.literals import OPAQUE, literal_spans
+from shannon_search.citations.read.markdown_layout import layout_of
+from shannon_search.citations.read.markers import Marker, find_markers
+from shannon_search.citations.read.references import Entry, References, find_references
+from shannon_search.citations.read.sentences import Span
 
 _Placed = tuple[Span, json_data.Data]
 """JSON, and the span that it takes up with its fence."""

@@ -1,0 +1,1 @@
+"""Changing an answer's text, with its citations in step."""
