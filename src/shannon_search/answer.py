@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
+from hashlib import blake2b
+from operator import not_
 from typing import Annotated, Any, Literal
 
 from pydantic import (
@@ -12,6 +14,7 @@ from pydantic import (
     PlainSerializer,
     SerializerFunctionWrapHandler,
     model_serializer,
+    model_validator,
 )
 
 from shannon_search.pickles import fill_new_fields
@@ -38,16 +41,37 @@ class _Frozen(BaseModel):
 
 
 class Source(_Frozen):
-    """A search result that the model was given, cited or not."""
+    """What the model was given, cited or not: a search result, or a passage of a private document.
+
+    A source is its `key` if it has one, and otherwise its page. It needs a `url`, a `key` or a `text`.
+    """
 
     number: int
     """The `n` of the marker `[n]`. It is the API's `index`, a key on which LangChain merges list items."""
-    title: _Text
-    """The page's title; empty if the API sent none."""
-    url: _Text
-    """The page's address, as sent."""
+    title: _Text = ""
+    """The title of the page or document; empty if it has none."""
+    url: _Text = ""
+    """The page's address, as sent; empty for a source that is not on the web."""
     cited: bool = False
     """Whether some citation names this source."""
+    key: _Text | None = Field(default=None, exclude_if=not_)
+    """Your name for the source, such as `"handbook.pdf:3"`. Without it or a URL, one is made from `text`."""
+    text: _Text | None = Field(default=None, exclude_if=not_, repr=False)
+    """The source's own words. A verifier reads them in place of the page, and no view shows them."""
+    page: _Text | None = Field(default=None, exclude_if=not_, coerce_numbers_to_str=True)
+    """Where in the document the source is, such as `"3"` or `"iv"`."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _require_identity(cls, fields: Any) -> Any:
+        if not isinstance(fields, dict) or fields.get("url") or fields.get("key"):
+            return fields
+        if text := fields.get("text"):
+            return {**fields, "key": blake2b(well_formed(str(text)).encode(), digest_size=16).hexdigest()}
+        # The API can send an empty URL, and that answer must not be lost.
+        if "url" not in fields:
+            raise ValueError(f"The source {fields.get('title', '')!r} has no url, key or text.")
+        return fields
 
 
 def _numbered(sources: Iterable[Source | Mapping[str, Any]]) -> list[Source]:

@@ -79,7 +79,7 @@ def parameters(line):
 def replaces(new, old):
     """Whether every use of `old` works on `new`."""
     if new == old or not re.match(r"[\w.]+\(", old):
-        return new == old
+        return old in (new, new.partition(" = ")[0])  # a field may gain a default
     if new.partition("(")[0] != old.partition("(")[0] or new.endswith("async") != old.endswith("async"):
         return False
     (positional, defaults, required, *rest), before = parameters(new), parameters(old)
@@ -105,6 +105,19 @@ def replaces(new, old):
 )
 def test_what_counts_as_a_compatible_signature(new, compatible):
     assert replaces(new, "f(a, b=1, **params)") == compatible
+
+
+@pytest.mark.parametrize(
+    ("new", "old", "compatible"),
+    [
+        ("Source.url = ''", "Source.url", True),
+        ("Source.url", "Source.url = ''", False),
+        ("Source.url = None", "Source.url = ''", False),
+        ("Source.urls = ''", "Source.url", False),
+    ],
+)
+def test_a_field_may_gain_a_default_but_not_lose_or_change_it(new, old, compatible):
+    assert replaces(new, old) == compatible
 
 
 PROMISED = (DATA / "public-api.txt").read_text("utf-8").splitlines()
