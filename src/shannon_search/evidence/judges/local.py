@@ -1,13 +1,12 @@
 """The built-in judge: a conflict rules a claim out, and a fitted score decides the rest."""
 
-import re
 from collections.abc import Iterable, Sequence
 from functools import cache
 from typing import Protocol
 
-from shannon_search.evidence.judges.check import Check, not_found, unchecked
+from shannon_search.evidence.judges.check import Check, not_found
 from shannon_search.evidence.judges.comparison import Comparison
-from shannon_search.evidence.judges.fields import check_field, written
+from shannon_search.evidence.judges.fields import check_fact
 from shannon_search.evidence.judges.score import BY_WORDS, WITH_MODEL, features, score
 from shannon_search.evidence.passages import passages_for
 from shannon_search.evidence.text.ranking import Page, unhyphenated
@@ -19,8 +18,6 @@ _SURE = 3.0
 _SURELY_NOT = -5.0
 """The log-odds below which a model rules out a claim that has a sentence's words."""
 _PREMISE_CHARACTERS = 600
-_PROSE = 5
-"""A value of more terms than this is judged as a claim of its own."""
 
 
 class Model(Protocol):
@@ -48,7 +45,11 @@ class LocalJudge:
     def check_facts(self, pairs: Iterable[tuple[Fact, str]]) -> list[Check]:
         """Judge extracted values, each against its page's text."""
         page_of = cache(Page)
-        return [self._check_fact(fact, page_of(text)) for fact, text in pairs]
+        find_sentence = self._entailing_sentence if self._model else None
+        return [check_fact(fact, page_of(text), self._check_claim, find_sentence) for fact, text in pairs]
+
+    def _check_claim(self, claim: Statement, page: Page) -> Check:
+        return self._decide([Comparison(claim, page)])[0]
 
     def _decide(self, comparisons: list[Comparison]) -> list[Check]:
         checks = {each: check for each in comparisons if (check := settled(each))}
@@ -83,21 +84,6 @@ class LocalJudge:
         odds = self._model.log_odds([(unhyphenated(sentence), claim.text) for sentence in sentences])
         best, sentence = max(zip(odds, sentences, strict=True), default=(0.0, ""))
         return sentence if best >= _SURE and sentence in page.text else None
-
-    def _check_fact(self, fact: Fact, page: Page) -> Check:
-        if isinstance(fact.value, bool):
-            if self._model is None:
-                return unchecked("a yes or no cannot be looked for without a model")
-            statement = re.sub(r"(?i)^(whether|true if) ", "", fact.description or f"it {fact.name}.")
-            claim = Statement(statement if fact.value else f"It is not true that {statement}")
-            quote = self._entailing_sentence(claim, page)
-            return Check("supported", quote, 0.5) if quote else not_found("the page does not say so")
-        value = Statement("" if fact.value is None else written(fact.value))
-        if not value.terms:
-            return unchecked("the value has no words to look for")
-        check = check_field(fact, page)
-        is_prose = len(value.terms) > _PROSE and check.verdict != "supported"
-        return self._decide([Comparison(value, page)])[0] if is_prose else check
 
 
 def settled(comparison: Comparison) -> Check | None:
