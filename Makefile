@@ -4,7 +4,7 @@ BIN := .venv/bin
 override Q := $(value Q)
 export Q
 
-.PHONY: demo test test-agents test-package test-nli test-browser test-llama-cpp live lint format docs bench
+.PHONY: demo test test-agents test-package test-nli test-browser test-micromark test-llama-cpp live lint format docs bench
 
 demo: .venv/.demo  ## Cited answers through LangChain and LlamaIndex; Q="..." asks your own question
 	@$(BIN)/python examples/demo.py
@@ -26,6 +26,9 @@ test-nli: .venv-nli/.installed  ## The local model, on the oldest transformers a
 
 test-browser: .venv/.dev  ## The web chat example in Chromium, which must be on PATH
 	$(BIN)/pytest -m browser tests/examples/test_web_chat.py
+
+test-micromark: .venv/.dev .venv-micromark/.installed  ## Our Markdown is safe in micromark too; needs Node.js and npm
+	$(BIN)/pytest -m micromark tests/core/render
 
 test-llama-cpp: .venv/.dev .venv-llama-cpp/.server .venv-llama-cpp/model.gguf  ## Both adapters against llama.cpp; needs micromamba
 	$(BIN)/pytest -m llama_cpp tests/llama_cpp
@@ -74,6 +77,10 @@ $(BIN)/python:
 .venv-nli/.installed: pyproject.toml
 	$(PYTHON) -m venv .venv-nli
 	.venv-nli/bin/python -m pip install --quiet --editable ".[nli]" torch==2.13.0 hypothesis pytest pytest-asyncio
+	@touch $@
+
+.venv-micromark/.installed:
+	npm install --silent --no-save --no-package-lock --ignore-scripts --prefix .venv-micromark micromark@4 micromark-extension-gfm@3 micromark-extension-math@3
 	@touch $@
 
 .venv-llama-cpp/.server:
