@@ -1,18 +1,16 @@
 """The emulator's answer to an extraction. What it copies from a page is cited, and nothing else is."""
 
 import math
+import re
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from shannon_search.testing.corpus import Page
-from shannon_search.testing.page_values import Json, Wanted, stems, values_on
+from shannon_search.testing.page_values import Json, stems, values_on
 
 FUNCTION = "record_cited_data"
-MAX_ITEMS = 5
 
-_KINDS_OF_VALUE = stems(
-    "answer count date description fact full item name number summary text title value year"
-)
+_GENERIC = stems("answer count date description fact full item name number summary text title value year")
 """Words that say what form a field has, and not what it is about."""
 _FORMATS = {
     "date": "1970-01-01",
@@ -27,12 +25,9 @@ _FORMATS = {
 
 class _Field(NamedTuple):
     path: tuple[str, ...] = ()
-    name: str = ""
     description: str = ""
-    position: int = 0
-    """In the nearest list, whose items take the values that were found in turn."""
     inside: tuple[str, ...] = ()
-    """The definitions being filled, so that one that refers to itself ends."""
+    """The definitions being filled, to stop at one that refers to itself."""
 
 
 class _Filled(NamedTuple):
@@ -40,27 +35,20 @@ class _Filled(NamedTuple):
     notes: list[Json]
 
 
-_ENDLESS = _Filled(None, [])
+_RECURSIVE = _Filled(None, [])
 """For a definition inside itself. Filled from the same page, a company would be its own parent."""
 
 
 def cited_arguments(parameters: Json, question: str, results: Sequence[Page]) -> Json:
-    """Return the arguments of the function, filled from the search's `results`."""
+    """Return the arguments of the function, filled from the best of the search's `results`."""
     data, notes = _Filler(parameters, question, results).fill(parameters["properties"]["data"], _Field())
     return {"data": data, "citations": notes}
 
 
-def _words_of(page: Page) -> set[str]:
-    return stems(" ".join([page.title, *page.paragraphs]))
-
-
 class _Filler:
     def __init__(self, root: Json, question: str, results: Sequence[Page]) -> None:
-        self._root = root
-        self._question = stems(question)
-        # A page that lacks some of what made the best one match is about something else.
-        subject = self._question & _words_of(results[0]) if results else set()
-        self._pages = {n: page for n, page in enumerate(results, 1) if subject <= _words_of(page)}
+        self._root, self._question = root, stems(question)
+        self._page = results[0] if results else Page("", "", [])
 
     def fill(self, schema: Json | bool, field: _Field) -> _Filled:
         match schema:
@@ -68,7 +56,7 @@ class _Filler:
                 return _Filled(None, [])
             case {"$ref": str(reference)}:
                 if reference in field.inside:
-                    return _ENDLESS
+                    return _RECURSIVE
                 target = self._root
                 for step in reference.split("/")[1:]:
                     target = target.get(step, {})
@@ -76,64 +64,68 @@ class _Filler:
             case {"const": value}:
                 return _Filled(value, [])
             case {"anyOf": options} | {"oneOf": options} | {"allOf": options}:
-                return self._best_of(options, field)
+                return self._fill_union(options, field)
             case {"type": [*kinds]}:
-                return self._best_of([{**schema, "type": kind} for kind in kinds], field)
+                return self._fill_union([{**schema, "type": kind} for kind in kinds], field)
             case {"type": "object"} | {"properties": _}:
-                return self._object(schema, field)
+                return self._fill_object(schema, field)
             case {"type": "array"}:
-                return self._array(schema, field)
-        return self._copied(schema, field) or _Filled(_placeholder(schema), [])
+                return self._fill_array(schema, field)
+        return self._copy_value(schema, field) or _Filled(_placeholder(schema), [])
 
-    def _best_of(self, options: list[Json], field: _Field) -> _Filled:
+    def _fill_union(self, options: list[Json], field: _Field) -> _Filled:
+        """Prefer a copied value, then None, then a placeholder."""
         filled = [self.fill(option, field) for option in options]
-        return max(filled, key=lambda each: (bool(each.notes), each is not _ENDLESS, each.value is None))
+        return max(filled, key=lambda each: (bool(each.notes), each is not _RECURSIVE, each.value is None))
 
-    def _object(self, schema: Json, field: _Field) -> _Filled:
+    def _fill_object(self, schema: Json, field: _Field) -> _Filled:
         values, notes = {}, []
         for key, part in schema.get("properties", {}).items():
-            inner = field._replace(
-                path=(*field.path, key.replace("\\", "\\\\").replace(".", "\\.")),
-                name=key if stems(key) - _KINDS_OF_VALUE else f"{field.name} {key}",
-                description=part.get("description", "") if isinstance(part, dict) else "",
-            )
-            filled = self.fill(part, inner)
+            description = part.get("description", "") if isinstance(part, dict) else ""
+            filled = self.fill(part, field._replace(path=(*field.path, key), description=description))
             if filled.notes or key in schema.get("required", ()):
                 values[key] = filled.value
                 notes += filled.notes
         return _Filled(values, notes)
 
-    def _array(self, schema: Json, field: _Field) -> _Filled:
-        items: list[_Filled] = []
-        fewest: int = schema.get("minItems", 0)
-        for n in range(schema.get("maxItems", max(fewest, MAX_ITEMS))):
+    def _fill_array(self, schema: Json, field: _Field) -> _Filled:
+        """Fill as many items as the schema requires, or else one if the page has it."""
+        items, required = [], schema.get("minItems", 0)
+        for n in range(required or min(1, schema.get("maxItems", 1))):
             part = (schema.get("prefixItems", [])[n:] or [schema.get("items", {})])[0]
-            item = self.fill(part, field._replace(path=(*field.path, str(n)), position=n))
-            if not item.notes and n >= fewest:
-                break
-            items.append(item)
+            item = self.fill(part, field._replace(path=(*field.path, str(n))))
+            if item.notes or required:
+                items.append(item)
         return _Filled([item.value for item in items], [note for item in items for note in item.notes])
 
-    def _copied(self, schema: Json, field: _Field) -> _Filled | None:
-        name, description = stems(field.name), stems(field.description)
-        wanted = Wanted(
-            schema,
-            name - _KINDS_OF_VALUE,
-            description - _KINDS_OF_VALUE - self._question,
-            self._question,
-            is_year="year" in name | description,
-        )
-        is_the_subject = schema.get("type") == "string" and not wanted.name and name & stems("name title")
-        for number, page in self._pages.items():
-            if values := [page.title] if is_the_subject else values_on(page, wanted):
-                if field.position >= len(values):
-                    break
-                return _Filled(values[field.position], [{"field": ".".join(field.path), "sources": [number]}])
-        return None
+    def _copy_value(self, schema: Json, field: _Field) -> _Filled | None:
+        names = [stems(step) for step in reversed(field.path) if not step.isdigit()] or [set()]
+        description = stems(field.description)
+        # A generic name, as in `founders.0.full_name`, takes the words of the field around it.
+        words = next((name - _GENERIC for name in names if name - _GENERIC), set())
+        if "year" in names[0] | description:
+            schema = {"minimum": 1000, "maximum": 2199, **schema}
+        clues = words | (description - _GENERIC - self._question)
+        values = values_on(self._page, schema, clues, self._question)
+        if schema.get("type") == "string" and not words and names[0] & stems("name title"):
+            values = iter([self._page.title] if self._page.title else [])
+        path = ".".join(step.replace("\\", "\\\\").replace(".", "\\.") for step in field.path)
+        fitting = (value for value in values if _is_within_limits(value, schema))
+        return next((_Filled(value, [{"field": path, "sources": [1]}]) for value in fitting), None)
+
+
+def _is_within_limits(value: Any, schema: Json) -> bool:
+    if isinstance(value, str):
+        has_length = schema.get("minLength", 0) <= len(value) <= schema.get("maxLength", math.inf)
+        return bool(has_length and re.search(schema.get("pattern", ""), value))
+    return not isinstance(value, int | float) or bool(
+        schema.get("minimum", value) <= value <= schema.get("maximum", value)
+        and schema.get("exclusiveMinimum", -math.inf) < value < schema.get("exclusiveMaximum", math.inf)
+    )
 
 
 def _placeholder(schema: Json) -> Any:
-    """Return a value that fits and says nothing, for a required field that no page fills."""
+    """Return a value that fits and says nothing, for a required field that the page does not fill."""
     match schema:
         case {"type": "null"}:
             return None
@@ -142,17 +134,11 @@ def _placeholder(schema: Json) -> Any:
         case {"type": "boolean"}:
             return False
         case {"type": "integer" | "number"}:
-            return _number_within(schema)
+            lowest: Any = schema.get("minimum", schema.get("exclusiveMinimum", -math.inf))
+            highest: Any = schema.get("maximum", schema.get("exclusiveMaximum", math.inf))
+            step = schema.get("multipleOf", 1)
+            nearest = round(min(max(0, lowest), highest) / step)  # to 0
+            numbers = (step * n for n in (nearest, nearest + 1, nearest - 1))
+            return next((n for n in numbers if _is_within_limits(n, schema)), (lowest + highest) / 2)
     text = _FORMATS.get(schema.get("format", ""), "unknown")
     return text.ljust(schema.get("minLength", 0), "?")[: schema.get("maxLength")]
-
-
-def _number_within(schema: Json) -> Any:
-    """Return the number nearest to 0 that the schema's bounds and step allow."""
-    above: float = schema.get("exclusiveMinimum", -math.inf)
-    below: float = schema.get("exclusiveMaximum", math.inf)
-    lowest, highest = schema.get("minimum", above), schema.get("maximum", below)
-    step = schema.get("multipleOf", 1)
-    nearest = round(min(max(0, lowest), highest) / step)
-    numbers = (step * n for n in (nearest, nearest + 1, nearest - 1))
-    return next((n for n in numbers if above < n < below and lowest <= n <= highest), (lowest + highest) / 2)

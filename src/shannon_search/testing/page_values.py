@@ -1,102 +1,65 @@
-"""Copying one field's value out of a page: the number, date or name nearest to the field's words."""
+"""Copying one field's value out of a page: the number, date, name or choice nearest to the field's words."""
 
 import re
 from collections.abc import Iterator
 from contextlib import suppress
-from datetime import date
-from typing import Any, NamedTuple
+from datetime import datetime
+from typing import Any
 
 from shannon_search.testing.corpus import Page, keywords, sentences_of
 
 Json = dict[str, Any]
-_Placed = tuple[int, Any]
-"""A value, after its offset in the sentence."""
 
-_MONTHS = (
-    *("January", "February", "March", "April", "May", "June"),
-    *("July", "August", "September", "October", "November", "December"),
-)
-_MONTH = "|".join(_MONTHS)
-_DATES = [
-    re.compile(rf"\b(?P<day>\d\d?) (?P<month>{_MONTH}) (?P<year>\d{{4}})\b"),
-    re.compile(rf"\b(?P<month>{_MONTH}) (?P<day>\d\d?), (?P<year>\d{{4}})\b"),
-    re.compile(r"\b(?P<year>\d{4})-(?P<month>\d\d)-(?P<day>\d\d)\b"),
-]
-_NO_AMOUNT = re.compile(rf"\b\d\d? (?={_MONTH})|(?:{_MONTH}) \d\d?,|(?<=\d{{4}})-\d\d-\d\d|\[\d+\]")
-_NUMBER = re.compile(r"(?<![\w.,])-?\d{1,15}(?:,\d{3}){0,4}(?:\.\d+)?(?!\d)")
-_NAME = re.compile(rf"\b(?!{_MONTH})[A-ZÀ-Þ]\w+(?:[ -](?:d[aeo] |v[ao]n )?[A-ZÀ-Þ]\w+)*")
+_MONTH = "(?:January|February|March|April|May|June|July|August|September|October|November|December)"
+_DATES = {
+    "%d %B %Y": rf"\b\d\d? {_MONTH} \d{{4}}\b",
+    "%B %d, %Y": rf"\b{_MONTH} \d\d?, \d{{4}}\b",
+    "%Y-%m-%d": r"\b\d{4}-\d\d-\d\d\b",
+}
+_NUMBER = re.compile(rf"(?<![\w.,-])-?\d{{1,15}}(?:,\d{{3}}){{0,4}}(?:\.\d+)?(?!\d| {_MONTH}|, \d{{4}})")
+_NAME = re.compile(rf"\b(?!{_MONTH})[A-ZÀ-Þ]\w+(?:[ -][A-ZÀ-Þ]\w+)*")
 _ENDING = re.compile(r"(?<=\w{3})(?:ers?|ees?|ed|ing|es|[es])$")
 
 
 def stems(text: str) -> set[str]:
-    """Return the telling words, cut so that "founders" meets "founded"."""
+    """Return the keywords without their endings, so that "founders" matches "founded"."""
     return {_ENDING.sub("", word) for word in keywords(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", text))}
 
 
-class Wanted(NamedTuple):
-    """What is looked for. The words are stems."""
+def values_on(page: Page, schema: Json, field_words: set[str], question: set[str]) -> Iterator[Any]:
+    """Yield the page's values of the schema's type: the best sentence's first, and of those the nearest.
 
-    schema: Json
-    name: set[str]
-    description: set[str]
-    question: set[str]
-    is_year: bool = False
-
-
-def values_on(page: Page, wanted: Wanted) -> list[Any]:
-    """Return the fitting values of the sentence that best matches the field, the likeliest first.
-
-    A field without telling words, such as `summary` or `year`, stands for the answer to the question.
+    A field without words of its own, such as `summary` or `year`, takes the question's.
     """
-    clues = wanted.name, wanted.description, wanted.question
-    telling = wanted.name | wanted.description
-    sentences = [each for paragraph in page.paragraphs for each in sentences_of(paragraph)]
-    for sentence in sorted(sentences, key=lambda each: [-len(clue & stems(each)) for clue in clues]):
-        words = re.finditer(r"\w+", sentence)
-        places = [word.start() for word in words if stems(word[0]) & (telling or wanted.question)]
-        if places or "enum" in wanted.schema:
-            names_from = min(places) if places and telling else len(sentence)
-            found = [
-                each for each in _candidates(sentence, wanted.schema, names_from) if _fits(each[1], wanted)
-            ]
+    words = field_words or question
+    text = [re.sub(r" ?\[\d+\]", "", paragraph) for paragraph in page.paragraphs]  # without footnotes
+    sentences = [each for paragraph in text for each in sentences_of(paragraph)]
+    sentences.sort(key=lambda each: (-len(words & stems(each)), -len(question & stems(each))))
+    for sentence in sentences:
+        places = [word.start() for word in re.finditer(r"\w+", sentence) if stems(word[0]) & words]
+        if places or "enum" in schema:
+            found = list(_candidates(sentence, schema, places[0] if places and field_words else None))
             found.sort(key=lambda each: min((abs(each[0] - place) for place in places), default=0))
-            if found:
-                return [value for _, value in found]
-    return []
+            yield from (value for _, value in found)
 
 
-def _candidates(sentence: str, schema: Json, names_from: int) -> Iterator[_Placed]:
+def _candidates(sentence: str, schema: Json, field_at: int | None) -> Iterator[tuple[int, Any]]:
+    """Yield each value with its offset. A string is a name after the field's word, or else the sentence."""
     match schema:
         case {"enum": choices}:
             for choice in choices:
                 if found := re.search(rf"(?i)\b{re.escape(str(choice))}\b", sentence):
                     yield found.start(), choice
         case {"type": "integer" | "number" as kind}:
-            for found in _NUMBER.finditer(_NO_AMOUNT.sub(lambda part: " " * len(part[0]), sentence)):
+            for found in _NUMBER.finditer(sentence):
                 digits = found[0].replace(",", "")
                 if "." not in digits or kind == "number":
                     yield found.start(), float(digits) if "." in digits else int(digits)
         case {"format": "date"}:
-            for found in (each for pattern in _DATES for each in pattern.finditer(sentence)):
-                month = (
-                    _MONTHS.index(found["month"]) + 1 if found["month"] in _MONTHS else int(found["month"])
-                )
-                with suppress(ValueError):
-                    yield found.start(), date(int(found["year"]), month, int(found["day"])).isoformat()
+            for form, pattern in _DATES.items():
+                for found in re.finditer(pattern, sentence):
+                    with suppress(ValueError):
+                        yield found.start(), datetime.strptime(found[0], form).date().isoformat()
         case {"type": "string"} if "format" not in schema:
-            names = [
-                (found.start(), found[0]) for found in _NAME.finditer(sentence) if found.start() > names_from
-            ]
-            whole = re.sub(r" ?\[\d+\]", "", sentence)  # the page's own footnotes
-            yield from names or [(0, whole)]
-
-
-def _fits(value: Any, wanted: Wanted) -> bool:
-    schema = {"minimum": 1000, "maximum": 2199, **wanted.schema} if wanted.is_year else wanted.schema
-    if isinstance(value, str):
-        has_length = schema.get("minLength", 0) <= len(value) <= schema.get("maxLength", len(value))
-        return bool(has_length and re.search(schema.get("pattern", ""), value))
-    return not isinstance(value, int | float) or bool(
-        schema.get("minimum", value) <= value <= schema.get("maximum", value)
-        and schema.get("exclusiveMinimum", value - 1) < value < schema.get("exclusiveMaximum", value + 1)
-    )
+            names = [] if field_at is None else list(_NAME.finditer(sentence, field_at + 1))
+            yield from [(name.start(), name[0]) for name in names] or [(0, sentence)]

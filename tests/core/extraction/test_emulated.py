@@ -35,9 +35,9 @@ def test_values_are_copied_from_the_page_that_they_cite(fill):
     result = Verifier(reader=PageReader(allow_private=True)).verify(fill(Firm))
     firm = result.data
     assert (firm.founded, firm.sector, firm.employees) == (1989, Sector.SHIPPING, 1250)
-    assert [founder.full_name for founder in firm.founders] == ["Ada Berg", "Tom Roe"]
+    assert [founder.full_name for founder in firm.founders] == ["Ada Berg"]
     assert (firm.listed_on, firm.revenue, result.uncited) == (date(2004, 5, 3), None, [])
-    assert [citation.verdict for citation in result.citations] == ["supported"] * 6
+    assert [citation.verdict for citation in result.citations] == ["supported"] * 5
 
 
 def test_a_required_value_that_no_page_gives_is_an_uncited_placeholder(fill):
