@@ -3,7 +3,9 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
-from shannon_search.evidence import PageReader
+from shannon_search.evidence import PageReader, Verifier
+
+MODEL = "MoritzLaurer/DeBERTa-v3-base-mnli-fever-anli"
 
 
 class Site(ThreadingHTTPServer):
@@ -78,3 +80,20 @@ def other_site():
 @pytest.fixture
 def reader():
     return PageReader(allow_private=True)
+
+
+@pytest.fixture(
+    scope="session", params=[False, pytest.param(True, marks=pytest.mark.nli)], ids=["words", "model"]
+)
+def has_model(request):
+    return request.param
+
+
+@pytest.fixture(scope="session")
+def verifier(has_model):
+    return Verifier(nli_model=MODEL if has_model else None)
+
+
+@pytest.fixture(scope="session")
+def check(verifier):
+    return verifier.check

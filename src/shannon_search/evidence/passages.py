@@ -3,11 +3,10 @@
 from collections.abc import Iterator, Sequence
 from itertools import groupby, zip_longest
 
-from shannon_search.evidence.text.ranking import Page
+from shannon_search.evidence.text.ranking import SEPARATOR, Page
 from shannon_search.evidence.text.statement import Statement
 
 MAX_CHARACTERS = 2000
-SEPARATOR = "\n\n"
 _COVER = 4
 """How many sentences are chosen for the terms that better ones lack."""
 _MATCHES = 6

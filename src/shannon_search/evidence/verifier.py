@@ -1,24 +1,28 @@
-"""`Verifier`: each citation checked against the page that it cites."""
+"""`Verifier`: each claim checked against the sources that it cites."""
 
 import asyncio
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, TypeVar, cast
 
 from shannon_search.answer import Answer, Citation
+from shannon_search.evidence.claims import CitedClaim, check_claims
 from shannon_search.evidence.judges.check import Check, Judge, unchecked
-from shannon_search.evidence.judges.guard import judged, shortened
+from shannon_search.evidence.judges.guard import ask_judge, shorten
 from shannon_search.evidence.judges.local import LocalJudge
 from shannon_search.evidence.pages.reader import PageReader, Pages
 from shannon_search.extraction import Extraction, FieldCitation
-from shannon_search.extraction.facts import facts_of
+from shannon_search.extraction.facts import Fact, facts_of
 from shannon_search.options.page_source import Reader
 
 Cited = TypeVar("Cited", bound=Answer | Extraction[Any])
+AnyCitation = Citation | FieldCitation
+
+_NO_TEXT = "the source has no URL, and its text is not at hand"
 
 
 class Verifier:
-    """Checks whether cited pages say what an answer says. A verdict is a screening aid, not proof.
+    """Checks whether cited sources say what an answer says. A verdict is a screening aid, not proof.
 
     Args:
         reader: Fetches the cited pages: a `PageReader`, or anything with its `read` and `aread`. The
@@ -58,42 +62,52 @@ class Verifier:
     def verify(self, answer: Cited) -> Cited:
         """Return a copy of an `Answer` or an `Extraction`, with a `verdict` on each citation.
 
-        A supported citation gains a `quote`, and any other a `reason`.
+        A claim is judged once, against all of its sources together. A citation is supported if its claim is
+        and its own source backs a part of it. It then gains a `quote`, and any other a `reason`. A source's
+        `text` is read in place of its page. If it has neither text nor URL, its earlier verdicts stand.
         """
-        return self._with_verdicts(answer, self._reader.read(_cited_urls(answer)))
+        urls = _urls_to_read(answer)
+        return self._add_verdicts(answer, self._reader.read(urls) if urls else {})
 
     async def averify(self, answer: Cited) -> Cited:
         """The async form of `verify`."""
-        pages = await self._reader.aread(_cited_urls(answer))
-        return await asyncio.to_thread(self._with_verdicts, answer, pages)
+        urls = _urls_to_read(answer)
+        pages = await self._reader.aread(urls) if urls else {}
+        return await asyncio.to_thread(self._add_verdicts, answer, pages)
 
     def check(self, claim: str, page_text: str) -> Check:
         """Judge one claim, which may hold Markdown, against a page's text."""
         for name, value in ("claim", claim), ("page_text", page_text):
             if not isinstance(value, str):
                 raise TypeError(f"{name} must be a string, not {type(value).__name__}")
-        return judged(self._judge, [(claim, page_text)])[0]
+        return ask_judge(self._judge, [(claim, page_text)])[0]
 
-    def _with_verdicts(self, answer: Cited, pages: Mapping[str, str]) -> Cited:
-        cited: Sequence[Citation | FieldCitation] = answer.citations
-        texts = {at: text for at, each in enumerate(cited) if (text := pages.get(each.url)) and text.strip()}
-        if isinstance(answer, Extraction) and isinstance(self._judge, LocalJudge):
-            facts = facts_of(answer)
-            found = self._judge.check_facts([(facts[at], text) for at, text in texts.items()])
-        else:
-            found = judged(self._judge, [(cited[at].claim, text) for at, text in texts.items()])
-        checks = dict(zip(texts, found, strict=True))
+    def _add_verdicts(self, answer: Cited, pages: Mapping[str, str]) -> Cited:
+        cited: Sequence[AnyCitation] = answer.citations
+        own = _own_texts(answer)
+        texts = {each: own.get(each.number) or pages.get(each.url) or "" for each in cited}
+        texts = {each: text for each, text in texts.items() if text and not text.isspace()}
+        checks = self._check_citations(answer, texts, private=bool(own))
         reasons = pages.reasons if isinstance(pages, Pages) else {}
-        citations = []
-        for at, citation in enumerate(cited):
-            check = checks.get(at) or unchecked(reasons.get(citation.url, "the page could not be read"))
-            marks = {
-                "verdict": check.verdict,
-                "quote": check.quote,
-                "reason": check.reason and shortened(check.reason),
-            }
-            citations.append(citation.model_copy(update=marks))
-        return cast(Cited, answer.model_copy(update={"citations": citations}))
+        verified: dict[AnyCitation, AnyCitation] = {}
+        for group in _group_by_claim(cited):
+            verified |= _mark_claim(group, checks, reasons)
+        return cast(Cited, answer.model_copy(update={"citations": [verified[each] for each in cited]}))
+
+    def _check_citations(
+        self, answer: Answer | Extraction[Any], texts: Mapping[AnyCitation, str], private: bool
+    ) -> dict[AnyCitation, Check]:
+        """Return a check for each citation whose source has a text."""
+        if isinstance(answer, Extraction) and isinstance(self._judge, LocalJudge):
+            facts = dict[AnyCitation, Fact](zip(answer.citations, facts_of(answer), strict=True))
+            found = self._judge.check_facts([(facts[each], text) for each, text in texts.items()])
+            return dict(zip(texts, found, strict=True))
+        claims: dict[AnyCitation, CitedClaim] = {}
+        for group in _group_by_claim(texts):
+            distinct = tuple(dict.fromkeys(texts[each] for each in group))
+            claims |= dict.fromkeys(group, CitedClaim(group[0].claim, distinct))
+        checks = check_claims(self._judge, [*claims.values()], private)
+        return {each: checks[claims[each]][text] for each, text in texts.items()}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         if "_model" in state:  # as release 0.1 stored it
@@ -101,11 +115,55 @@ class Verifier:
         vars(self).update(state)
 
 
-def _cited_urls(answer: Answer | Extraction[Any]) -> list[str]:
+def _own_texts(answer: Answer | Extraction[Any]) -> dict[int, str]:
+    """Return the text of each source that brings its own, by the source's number."""
+    return {source.number: source.text for source in answer.sources if source.text and source.text.strip()}
+
+
+def _urls_to_read(answer: Answer | Extraction[Any]) -> list[str]:
     if not isinstance(answer, Answer | Extraction):
         raise TypeError(
             f"expected an Answer, not {type(answer).__name__}; `answer_from` gets one from a reply. "
             "An Extraction will also do."
         )
-    cited: Sequence[Citation | FieldCitation] = answer.citations
-    return list(dict.fromkeys(citation.url for citation in cited))
+    cited: Sequence[AnyCitation] = answer.citations
+    own = _own_texts(answer)
+    return list(dict.fromkeys(each.url for each in cited if each.url and each.number not in own))
+
+
+def _group_by_claim(citations: Iterable[AnyCitation]) -> list[list[AnyCitation]]:
+    """Put the citations of one claim together. Each citation of an extracted value stands alone."""
+    groups: dict[object, list[AnyCitation]] = {}
+    for each in citations:
+        claim = (each.claim_start, each.claim_end, each.claim) if isinstance(each, Citation) else each
+        groups.setdefault(claim, []).append(each)
+    return list(groups.values())
+
+
+def _mark_claim(
+    citations: Sequence[AnyCitation], checks: Mapping[AnyCitation, Check], reasons: Mapping[str, str]
+) -> dict[AnyCitation, AnyCitation]:
+    """Return the verified copy of each citation of one claim. One without a check has an unread source."""
+    unread = {
+        each: reasons.get(each.url, "the page could not be read") if each.url else _NO_TEXT
+        for each in citations
+        if each not in checks
+    }
+    # Private text is often dropped after the first check. What was found with it at hand stays valid.
+    kept = [each for each in unread if not each.url and each.verdict]
+    is_backed = any(checks[each].verdict == "supported" for each in citations if each in checks)
+    marked = {}
+    for each in citations:
+        check = unchecked(unread[each]) if each in unread else checks[each]
+        is_open = bool(unread) and not is_backed and check.verdict == "not_found"
+        if is_open:
+            missing, reason = next(iter(unread.items()))
+            check = unchecked(f"the claim may rest on source {missing.number}, which is unread: {reason}")
+        stands = each in kept or (is_open and each.verdict and len(kept) == len(unread))
+        marks = {
+            "verdict": check.verdict,
+            "quote": check.quote,
+            "reason": check.reason and shorten(check.reason),
+        }
+        marked[each] = each if stands else each.model_copy(update=marks)
+    return marked

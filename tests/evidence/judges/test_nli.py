@@ -14,7 +14,7 @@ PARAPHRASE = "The firm purchased the old factory in 1990."
 
 
 @pytest.fixture(scope="module")
-def verifier():
+def small():
     return Verifier(nli_model=MODEL)
 
 
@@ -34,10 +34,10 @@ def folder(tmp_path):
     return tmp_path
 
 
-def test_a_model_accepts_a_synonym(verifier):
+def test_a_model_accepts_a_synonym(small):
     claim = "The company purchased the old factory in 1990."
     assert Verifier().check(claim, PAGE).verdict == "not_found"
-    assert verifier.check(claim, PAGE).quote == "The company bought the old factory in 1990."
+    assert small.check(claim, PAGE).quote == "The company bought the old factory in 1990."
 
 
 @pytest.mark.parametrize("has_model", [True], indirect=True)
@@ -53,12 +53,12 @@ def test_a_model_rejects_a_contradiction_that_no_rule_sees(check, claim, page):
     assert check(claim, page).reason == "the page says something else in nearly the same words"
 
 
-def test_passages_are_chosen_before_the_model_judges(verifier):
-    assert verifier.check(PARAPHRASE, "Rain fell all day. " * 2000 + PAGE).verdict == "supported"
+def test_passages_are_chosen_before_the_model_judges(small):
+    assert small.check(PARAPHRASE, "Rain fell all day. " * 2000 + PAGE).verdict == "supported"
 
 
-def test_a_folder_works_and_its_config_gives_the_order_of_the_labels(verifier, folder):
-    expected = verifier.check(PARAPHRASE, PAGE).score
+def test_a_folder_works_and_its_config_gives_the_order_of_the_labels(small, folder):
+    expected = small.check(PARAPHRASE, PAGE).score
     assert Verifier(nli_model=folder).check(PARAPHRASE, PAGE).score == pytest.approx(expected, abs=1e-4)
 
 

@@ -26,6 +26,8 @@ class Judge(Protocol):
 
     A judge may also have `check_many(pairs)`, which takes a list of `(claim, page_text)` and returns a
     list with a `Check` for each. `Verifier` then gives it all of an answer's claims at once.
+
+    For a claim with several sources, `page_text` is their whole texts with a blank line between them.
     """
 
     def check(self, claim: str, page_text: str) -> Check:
@@ -42,7 +44,7 @@ def unchecked(reason: str) -> Check:
     return Check("unchecked", None, 0.0, reason)
 
 
-def quoted(check: Check, page_text: str) -> Check:
+def require_quote(check: Check, page_text: str) -> Check:
     """Let `"supported"` stand only with a quote that is verbatim in the page."""
     quote = check.quote
     if isinstance(quote, str) and any(map(str.isalnum, quote)) and quote in page_text:

@@ -52,9 +52,8 @@ class Comparison:
         self.conflict = self.conflict or wrong_value(claim, closest, page)
         whole = self._restatement(claim)
         self.restated &= whole is not None
-        self.evidence += [
-            it for it in page.cover(page.weights(claim), _EVIDENCE, whole) if it not in self.evidence
-        ]
+        cover = page.cover(page.weights(claim), _EVIDENCE + len(page.source_starts) - 1, whole)
+        self.evidence += [index for index in cover if index not in self.evidence]
         if whole is not None:
             self.doubt = self.doubt or doubt_about(claim, self._read(whole))
         elif closest:
@@ -66,7 +65,9 @@ class Comparison:
     def _read(self, index: int) -> list[Term]:
         """Return a sentence's terms, with an earlier sentence's subject for a pronoun that opens it."""
         page, earlier = self.page, index
-        while earlier > max(0, index - _LOOK_BACK) and _PRONOUN.match(page.slice(earlier)):
+        while earlier > max(page.source_start(index), index - _LOOK_BACK) and _PRONOUN.match(
+            page.slice(earlier)
+        ):
             earlier -= 1
         subject = runs_of(page.terms(earlier))[:1] if earlier < index else []
         return [*chain(*subject), *page.terms(index)]
@@ -107,7 +108,8 @@ class Comparison:
         first = last = self.evidence[0]
         for index in self.evidence[1:]:
             wider = min(first, index), max(last, index)
-            if first - 2 <= index <= last + 2 and len(self.page.slice(*wider)) <= _QUOTE_CHARACTERS:
+            is_near = first - 2 <= index <= last + 2 and self.page.source_start(wider[1]) <= wider[0]
+            if is_near and len(self.page.slice(*wider)) <= _QUOTE_CHARACTERS:
                 first, last = wider
         return self.page.slice(first, last)
 

@@ -40,18 +40,21 @@ class LocalJudge:
     def check_many(self, pairs: Iterable[tuple[str, str]]) -> list[Check]:
         """Judge many claims. Each page is prepared once, and the model reads in batches."""
         page_of = cache(Page)
-        return self._decide([Comparison(Statement(claim), page_of(text)) for claim, text in pairs])
+        return self.check_statements([(Statement(claim), page_of(text)) for claim, text in pairs])
 
     def check_facts(self, pairs: Iterable[tuple[Fact, str]]) -> list[Check]:
         """Judge extracted values, each against its page's text."""
         page_of = cache(Page)
         find_sentence = self._entailing_sentence if self._model else None
-        return [check_fact(fact, page_of(text), self._check_claim, find_sentence) for fact, text in pairs]
+        return [check_fact(fact, page_of(text), self.check_statement, find_sentence) for fact, text in pairs]
 
-    def _check_claim(self, claim: Statement, page: Page) -> Check:
-        return self._decide([Comparison(claim, page)])[0]
+    def check_statement(self, claim: Statement, page: Page) -> Check:
+        """Like `check`, for a prepared claim and page."""
+        return self.check_statements([(claim, page)])[0]
 
-    def _decide(self, comparisons: list[Comparison]) -> list[Check]:
+    def check_statements(self, pairs: Iterable[tuple[Statement, Page]]) -> list[Check]:
+        """Like `check_many`, for prepared claims and pages."""
+        comparisons = [Comparison(claim, page) for claim, page in pairs]
         checks = {each: check for each in comparisons if (check := settled(each))}
         rest = [each for each in comparisons if each not in checks]
         odds = (
@@ -97,5 +100,6 @@ def settled(comparison: Comparison) -> Check | None:
 
 def question_of(comparison: Comparison) -> tuple[str, str]:
     """Return the premise and the claim that a model is asked about."""
-    passages = passages_for([comparison.claim], comparison.page, _PREMISE_CHARACTERS)
+    limit = _PREMISE_CHARACTERS * min(len(comparison.page.source_starts), 3)  # more would be truncated
+    passages = passages_for([comparison.claim], comparison.page, limit)
     return unhyphenated(passages), comparison.claim.text

@@ -1,6 +1,7 @@
 """How well a page covers a claim, as one fitted score."""
 
 import math
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from itertools import pairwise
 
@@ -18,21 +19,31 @@ _PASSAGE = 5
 def features(
     claim: Sequence[Term], evidence: Sequence[int], page: Page, entailment: float | None
 ) -> dict[str, float]:
-    """Measure the share of the claim's terms in one passage, and of its word pairs in the evidence."""
+    """Measure the share of the claim's terms in one passage of each source, and of its word pairs."""
     keys = {term.key for term in claim}
-    passages: dict[int, set[str]] = {}
-    for key in keys:
-        for index in page.places.get(key, ()):
-            for first in range(index - _PASSAGE + 1, index + 1):
-                passages.setdefault(first, set()).add(key)
+    found = _keys_in_best_passages(keys, page)
     pairs = set(pairwise(term.key for term in claim))
     page_pairs = {pair for index in evidence for pair in pairwise(term.key for term in page.terms(index))}
     return {
         "bias": 1,
-        "terms": max(map(len, passages.values()), default=0) / len(keys),
-        "pairs": len(pairs & page_pairs) / len(pairs) if pairs else float(bool(passages)),
+        "terms": len(found) / len(keys),
+        "pairs": len(pairs & page_pairs) / len(pairs) if pairs else float(bool(found)),
         "names_missing": math.log1p(sum(term.is_value and term.key not in page.places for term in claim)),
     } | ({} if entailment is None else {"entailment": _chance(entailment)})
+
+
+def _keys_in_best_passages(keys: set[str], page: Page) -> set[str]:
+    """Take from each source the passage that adds most of the keys, and return the keys found."""
+    by_source: dict[int, dict[int, set[str]]] = {start: defaultdict(set) for start in page.source_starts}
+    for key in keys:
+        for index in page.places.get(key, ()):
+            passages = by_source[page.source_start(index)]
+            for first in range(index - _PASSAGE + 1, index + 1):
+                passages[first].add(key)
+    found: set[str] = set()
+    for passages in by_source.values():
+        found = max((found | passages[first] for first in sorted(passages)), key=len, default=found)
+    return found
 
 
 def score(measured: Mapping[str, float], weights: Mapping[str, float]) -> float:

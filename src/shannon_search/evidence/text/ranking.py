@@ -3,8 +3,9 @@
 import heapq
 import math
 import re
+from bisect import bisect
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import lru_cache
 
 from shannon_search.citations.read.sentences import Span, sentence_spans
@@ -12,6 +13,8 @@ from shannon_search.evidence.text.terms import SOFT_HYPHEN, Term, terms_of
 
 Weights = Mapping[str, float]
 
+SEPARATOR = "\n\n"
+"""What stands between joined sources, and between passages."""
 _HYPHENATION = re.compile(r"(?<=[^\W\d_])[-‐\xad] ?\r?\n\s{0,20}(?=[a-zß-ÿа-я])")
 # Plain text and PDF wrap sentences: after a long line that ends in a word, or before lower case.
 _WRAP = re.compile(
@@ -38,6 +41,30 @@ class Page:
         for index in range(len(self.spans)):
             for key in self.keys(index):
                 self.places.setdefault(key, []).append(index)
+        self.source_starts = [0]
+        """The first sentence of each source. Only a joined page has more than one."""
+
+    @staticmethod
+    def join(pages: Sequence["Page"]) -> "Page":
+        """Put several sources together as one page, without preparing them again."""
+        if len(pages) == 1:
+            return pages[0]
+        whole, offset = Page(""), 0
+        whole.text = SEPARATOR.join(page.text for page in pages)
+        whole._unwrapped = SEPARATOR.join(page._unwrapped for page in pages)
+        whole.source_starts = []
+        for page in pages:
+            first = len(whole.spans)
+            whole.source_starts.append(first)
+            whole.spans += [(start + offset, end + offset) for start, end in page.spans]
+            for key, indexes in page.places.items():
+                whole.places.setdefault(key, []).extend(first + index for index in indexes)
+            offset += len(page.text) + len(SEPARATOR)
+        return whole
+
+    def source_start(self, index: int) -> int:
+        """Return the first sentence of the source that a sentence is from."""
+        return self.source_starts[bisect(self.source_starts, index) - 1]
 
     def terms(self, index: int) -> list[Term]:
         """Return a sentence's terms."""

@@ -28,6 +28,7 @@ class Statement:
             for index in range(len(parsed.spans))
         ]
         self.terms = [term for sentence in self.sentences for term in sentence]
+        self.keys = {term.key for term in self.terms}
 
 
 def _plain(markdown: str) -> str:
