@@ -8,7 +8,7 @@ from llama_index.core.tools.tool_spec.base import SPEC_FUNCTION_TYPE, BaseToolSp
 from llama_index.core.workflow import Context
 
 from llama_index.llms.shannon.counting import CountedSearcher
-from llama_index.tools.shannon.runs import numbered_in
+from llama_index.tools.shannon.runs import number_in_context
 from shannon_search import Answer, Bibliography, ShannonClient
 from shannon_search.integration import (
     TOOL_DESCRIPTION,
@@ -93,7 +93,7 @@ class ShannonToolSpec(ToolBase, BaseToolSpec):
         result = await self.asearch_web(query)
         if ctx is None or not isinstance(result, SearchResult):
             return result
-        return await numbered_in(ctx, result, self.bibliography)
+        return await number_in_context(ctx, result, self.bibliography)
 
     def get_metadata_from_fn_name(
         self, fn_name: str, spec_functions: list[SPEC_FUNCTION_TYPE] | None = None

@@ -1,8 +1,13 @@
 """An agent's numbering, kept in its `Context`, and the cited answer of a run."""
 
+import asyncio
+import inspect
+from contextlib import suppress
 from typing import TYPE_CHECKING
+from weakref import WeakValueDictionary
 
-from llama_index.core.agent.workflow import AgentOutput, AgentWorkflow
+from llama_index.core.agent.workflow import AgentOutput, AgentWorkflow, BaseWorkflowAgent, ToolCallResult
+from llama_index.core.tools import FunctionTool
 from llama_index.core.workflow import Context
 
 from shannon_search import Answer, Bibliography
@@ -23,24 +28,34 @@ if TYPE_CHECKING:
 _KEY = "shannon_bibliography"
 _TWO_NUMBERINGS = "The answer's markers could name the wrong pages, since"
 
+# Parallel calls take turns at the numbering. The store's own lock, `edit_state`, will not do: it commits a
+# copy of the whole state, so the agent would go on writing to a copy of the user's memory.
+_LOCKS: WeakValueDictionary[asyncio.AbstractEventLoop, asyncio.Lock] = WeakValueDictionary()
 
-async def numbered_in(ctx: Context, result: SearchResult, given: Bibliography | None) -> SearchResult:
+
+async def number_in_context(ctx: Context, result: SearchResult, given: Bibliography | None) -> SearchResult:
     """Return `result` in the run's numbering. That is `given`, if the tool has its own bibliography."""
-    if not result.sources and given is None:
+    if given is not None:
+        await ctx.store.set(_KEY, given.model_dump(mode="json"))
         return result
-    async with ctx.store.edit_state() as state:  # a lock among parallel calls
-        bibliography = given
-        if bibliography is None:
-            stored = state.get(_KEY)
-            bibliography = Bibliography(**stored) if stored else await _after_memory(state.get("memory"))
-            result = result_for(result, bibliography)
-        state[_KEY] = bibliography.model_dump(mode="json")
+    if not result.sources:
+        return result
+    initial = await ctx.store.get(_KEY, default=None) or (await _bibliography_after_memory(ctx)).model_dump()
+    async with _LOCKS.setdefault(asyncio.get_running_loop(), asyncio.Lock()):
+        bibliography = Bibliography(**await ctx.store.get(_KEY, default=None) or initial)
+        result = result_for(result, bibliography)
+        await ctx.store.set(_KEY, bibliography.model_dump(mode="json"))
     return result
 
 
-async def _after_memory(memory: "BaseMemory | None") -> Bibliography:
-    """A memory that is passed without its `Context` holds markers whose sources are not known."""
-    history = await memory.aget_all() if memory else []
+async def _bibliography_after_memory(ctx: Context) -> Bibliography:
+    """Reserve the numbers in a memory that came without its `Context`, since their sources are unknown."""
+    memory: BaseMemory | None = await ctx.store.get("memory", default=None)
+    if memory is None:
+        return Bibliography()
+    history = await memory.aget(input=await ctx.store.get("user_msg_str", default=None))
+    with suppress(ValueError):  # a vector memory gives only the messages that match an input
+        history = [*history, *await memory.aget_all()]
     return bibliography_after(
         Answer.from_text(each.content or "", []) for each in history if each.role != "user"
     )
@@ -70,36 +85,41 @@ async def answer_from_run(handler: "WorkflowHandler") -> Answer:
     if not hasattr(handler, "ctx"):
         raise TypeError(f"Pass what agent.run() returns, before any await, not {type(handler).__name__}.")
     output: object = await handler
-    run = _run_behind(output) if isinstance(output, AgentOutput) else Run()
-    bibliography = _given_to_the_tool(handler)
+    run = _summarize_searches(output) if isinstance(output, AgentOutput) else Run()
+    bibliography = _find_given_bibliography(handler)
     if bibliography is None:
         bibliography = Bibliography(**await handler.ctx.store.get(_KEY, default={}))
     return final_answer(str(output), bibliography, run)
 
 
-def _given_to_the_tool(handler: "WorkflowHandler") -> Bibliography | None:
-    """A run without a search leaves no copy in the `Context`, and no public name leads to the agent."""
-    workflow = getattr(handler, "_workflow", None)
-    for agent in workflow.agents.values() if isinstance(workflow, AgentWorkflow) else [workflow]:
-        for tool in getattr(agent, "tools", None) or ():
-            spec = getattr(getattr(tool, "real_fn", None), "__self__", None)
+def _find_given_bibliography(handler: "WorkflowHandler") -> Bibliography | None:
+    """Find the tool's own bibliography. A run without a search leaves no copy of it in the `Context`."""
+    workflow = handler._workflow  # no public name leads to the agent
+    agents = workflow.agents.values() if isinstance(workflow, AgentWorkflow) else [workflow]
+    tools = [tool for agent in agents if isinstance(agent, BaseWorkflowAgent) for tool in agent.tools or ()]
+    for tool in tools:
+        if isinstance(tool, FunctionTool) and inspect.ismethod(tool.real_fn):
+            spec = tool.real_fn.__self__
             if isinstance(spec, ToolBase) and spec.bibliography is not None:
                 return spec.bibliography
     return None
 
 
-def _run_behind(output: AgentOutput) -> Run:
+def _summarize_searches(output: AgentOutput) -> Run:
     if output.response.additional_kwargs.get("search_status", "off") != "off":
         raise ValueError(f"{_TWO_NUMBERINGS} the agent's LLM searched too. Turn its web_search off.")
-    run = Run()
+    run = Run(has_asked=any(call.tool_name == TOOL_NAME for call in output.tool_calls))
     for call in output.tool_calls:
-        run.has_asked |= call.tool_name == TOOL_NAME  # also if the search failed
-        result = getattr(getattr(call, "tool_output", None), "raw_output", None)
-        if isinstance(result, Answer):
-            run.note(result)
-        elif isinstance(metadata := getattr(result, "metadata", None), dict) and "search_status" in metadata:
-            raise ValueError(
-                f"{_TWO_NUMBERINGS} the tool {call.tool_name!r} is a ShannonQueryEngine, which numbers its "
-                "sources from 1. Give the agent ShannonToolSpec in its place."
-            )
+        # A run that a `return_direct` tool ends keeps that tool's output alone.
+        result = call.tool_output.raw_output if isinstance(call, ToolCallResult) else output.raw
+        match result:
+            case Answer():
+                run.note(result)
+            case {"search_status": _, "sources": _, "text": _}:  # a restored `Context` holds it as a dict
+                run.note(Answer.model_validate(result))
+            case object(metadata={"search_status": _}) | {"metadata": {"search_status": _}}:
+                raise ValueError(
+                    f"{_TWO_NUMBERINGS} the tool {call.tool_name!r} is a ShannonQueryEngine, which numbers "
+                    "its sources from 1. Give the agent ShannonToolSpec in its place."
+                )
     return run
