@@ -4,6 +4,7 @@ import pytest
 from langchain.agents import create_agent
 from langchain_core.messages import AIMessageChunk, ToolMessage
 from langgraph.checkpoint.memory import InMemorySaver
+from pydantic import ValidationError
 
 from langchain_shannon import ChatShannon, ShannonSearchTool, answer_from, documents_from
 from shannon_search import Bibliography, SearchTool
@@ -64,3 +65,11 @@ def test_a_blank_query_or_a_reached_cap_does_not_end_the_run(emulator, query, ca
 
 async def test_the_tool_runs_without_a_config(emulator):
     assert "1966 [1]" in ShannonSearchTool().run(QUESTION) == await ShannonSearchTool().arun(QUESTION)
+
+
+def test_the_schema_is_a_plain_string_and_a_blank_query_is_still_refused(emulator):
+    ChatShannon().bind_tools([ShannonSearchTool()]).invoke("Hello.")
+    [offered] = emulator.requests[0].body["tools"]
+    assert offered["function"]["parameters"]["properties"]["query"].keys() == {"type", "description"}
+    with pytest.raises(ValidationError, match="blank"):
+        ShannonSearchTool().invoke({"query": " \n"})

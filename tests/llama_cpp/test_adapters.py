@@ -14,9 +14,10 @@ from llama_index.core.llms import ChatMessage
 from llama_index.core.tools import FunctionTool
 from pydantic import BaseModel
 
-from langchain_shannon import ChatShannon
+from langchain_shannon import ChatShannon, ShannonSearchTool
 from llama_index.llms.shannon import Shannon, answer_from
-from shannon_search import NoSourcesError, NoSourcesWarning
+from llama_index.tools.shannon import ShannonToolSpec
+from shannon_search import NoSourcesError, NoSourcesWarning, ShannonClient
 
 pytestmark = pytest.mark.llama_cpp
 
@@ -38,6 +39,13 @@ def weather(city: Literal["Lisbon", "Paris"]) -> str:
 @pytest.fixture
 def options(llama_cpp, api):
     return {"base_url": llama_cpp, "api_key": "none", "api": api, "temperature": 0, "max_tokens": 48}
+
+
+def test_extract_fills_a_schema_and_cites_nothing(llama_cpp, api):
+    with ShannonClient(base_url=llama_cpp, api_key="none", api=api, on_no_sources="ignore") as client:
+        result = client.extract(WEATHER, Weather, temperature=0, max_tokens=200)
+    assert (result.data, result.uncited) == (Weather(city="Paris"), ["city"])
+    assert result.search_status == "no_sources"
 
 
 class TestLangChain:
@@ -69,6 +77,12 @@ class TestLangChain:
         assert (call["name"], call["args"]) == ("weather", {"city": "Paris"})
         assert message.response_metadata["finish_reason"] == "tool_calls"
         assert llm.invoke([WEATHER, message, tool(weather).invoke(call)], max_tokens=4).text
+
+    def test_our_search_tool_is_taken_and_gets_a_whole_query(self, llm, options):
+        search_web = ShannonSearchTool(api_key="none", base_url=options["base_url"])
+        [call] = llm.bind_tools([search_web], tool_choice="any").invoke(WEATHER).tool_calls
+        assert call["name"] == "search_web"
+        assert "Paris" in call["args"]["query"]
 
     def test_structured_output(self, llm, api):
         assert llm.with_structured_output(Weather).invoke(WEATHER) == Weather(city="Paris")
@@ -114,6 +128,12 @@ class TestLlamaIndex:
         *_, response = llm.stream_chat_with_tools(**asked) if streaming else [llm.chat_with_tools(**asked)]
         [call] = llm.get_tool_calls_from_response(response)
         assert (call.tool_name, call.tool_kwargs) == ("weather", {"city": "Paris"})
+
+    def test_our_search_tool_is_taken_and_gets_a_whole_query(self, llm, options):
+        tools = ShannonToolSpec(api_key="none", base_url=options["base_url"]).to_tool_list()
+        [call] = llm.get_tool_calls_from_response(llm.chat_with_tools(tools, WEATHER, tool_required=True))
+        assert call.tool_name == "search_web"
+        assert "Paris" in call.tool_kwargs["query"]
 
     def test_structured_output(self, llm):
         assert llm.structured_predict(Weather, PromptTemplate(WEATHER)) == Weather(city="Paris")

@@ -55,3 +55,14 @@ def test_a_subclass_can_add_tools_of_its_own(emulator):
             """Tell the day."""
 
     assert [tool.metadata.name for tool in Spec().to_tool_list()] == ["search_web", "today"]
+
+
+def test_the_schema_is_a_plain_string_and_a_blank_query_is_still_refused(emulator):
+    [tool] = ShannonToolSpec().to_tool_list()
+    assert tool.metadata.get_parameters_dict()["properties"]["query"].keys() == {
+        "type",
+        "title",
+        "description",
+    }
+    with pytest.raises(ValueError, match="blank"):
+        tool(query=" \n")

@@ -2,7 +2,7 @@
 
 from typing import Unpack
 
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, Field, field_validator
 
 from shannon_search.answer import Answer, well_formed
 from shannon_search.bibliography import Bibliography
@@ -31,9 +31,15 @@ _SAY_SO = "If you answer anyway, say that the answer is not backed by a web sear
 class SearchInput(BaseModel):
     """What the model passes to `search_web`."""
 
-    query: str = Field(
-        description="A complete question that can be understood without the conversation.", pattern=r"\S"
-    )
+    query: str = Field(description="A complete question that can be understood without the conversation.")
+
+    # Not a `pattern`: self-hosted servers turn the schema into a grammar, and refuse or misread one.
+    @field_validator("query")
+    @classmethod
+    def _refuse_blank(cls, query: str) -> str:
+        if not query.strip():
+            raise ValueError("The query is blank.")
+        return query
 
 
 class SearchResult(Answer):
