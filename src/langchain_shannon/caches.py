@@ -5,7 +5,7 @@ from typing import Any
 from langchain_core.caches import RETURN_VAL_TYPE, BaseCache
 from langchain_core.outputs import ChatGeneration, Generation
 
-from langchain_shannon.usage import usage_metadata
+from langchain_shannon.messages.usage import usage_metadata
 from shannon_search import Usage
 
 

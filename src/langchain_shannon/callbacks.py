@@ -11,9 +11,8 @@ from langchain_core.documents import Document
 from langchain_core.messages import BaseMessage
 from langchain_core.outputs import ChatGeneration, LLMResult
 
-from langchain_shannon.history import wire_messages
-from langchain_shannon.messages import answer_from, as_documents
-from langchain_shannon.writers import PROVIDER
+from langchain_shannon.messages import PROVIDER, answer_from, as_documents
+from langchain_shannon.messages.history import wire_messages
 from shannon_search import Answer, Citation, NoSourcesError
 from shannon_search.integration import documents_by_source, query_of
 

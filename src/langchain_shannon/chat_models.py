@@ -20,11 +20,10 @@ from langchain_shannon.binding import ShannonBinding
 from langchain_shannon.caches import SourcedOnly
 from langchain_shannon.cited_output import chunk_with_exact_calls, cited_params_and_parser
 from langchain_shannon.errors import as_model_errors
-from langchain_shannon.history import wire_messages
-from langchain_shannon.messages import message_from
+from langchain_shannon.messages import PROVIDER, message_from
+from langchain_shannon.messages.history import wire_messages
 from langchain_shannon.structured_output import Method, json_schema_format, keeping_raw, params_and_parser
 from langchain_shannon.tool_definitions import wire_tool
-from langchain_shannon.writers import PROVIDER
 from shannon_search import Extraction
 from shannon_search.integration import (
     Call,

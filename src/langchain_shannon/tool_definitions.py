@@ -4,7 +4,7 @@ from typing import Any
 
 from langchain_core.utils.function_calling import convert_to_openai_tool
 
-from langchain_shannon.history import cache_control_of
+from langchain_shannon.messages.history import cache_control_of
 from shannon_search.integration import Json, refuse_search_tool
 
 

@@ -6,8 +6,7 @@ from typing import Any
 from langchain_core.callbacks import AsyncCallbackManager, CallbackManager, Callbacks
 from langchain_core.outputs import ChatGeneration, LLMResult
 
-from langchain_shannon.messages import message_from
-from langchain_shannon.writers import PROVIDER
+from langchain_shannon.messages import PROVIDER, message_from
 from shannon_search import Answer, NoSourcesError
 from shannon_search.integration import Searcher
 

@@ -12,13 +12,17 @@ from langchain.agents.middleware import (
     HumanInTheLoopMiddleware,
     ModelFallbackMiddleware,
     SummarizationMiddleware,
+    after_model,
+    before_agent,
     before_model,
     wrap_tool_call,
 )
 from langchain.agents.structured_output import ToolStrategy
 from langchain_core.callbacks import get_usage_metadata_callback
 from langchain_core.language_models import BaseChatModel, FakeListChatModel
+from langchain_core.load import dumps
 from langchain_core.messages import AIMessage, HumanMessage, RemoveMessage, ToolMessage
+from langchain_core.messages.block_translators import PROVIDER_TRANSLATORS
 from langchain_core.outputs import ChatGeneration, ChatResult
 from langchain_core.tools import tool
 from langchain_openai import ChatOpenAI
@@ -32,7 +36,7 @@ from langchain_shannon import ChatShannon, ShannonSearchTool, answer_from, docum
 from langchain_shannon.middleware import ShannonMiddleware
 from shannon_search import Bibliography
 from shannon_search.evidence import PageReader, Verifier
-from shannon_search.testing import Reply, ShannonEmulator
+from shannon_search.testing import RawReply, Reply, ShannonEmulator
 from tests.replies import DATA, QUESTION, SOURCES, status
 
 BRIDGE, BEES, TEA = QUESTION, "How do bees dance?", "How is green tea brewed?"
@@ -164,6 +168,55 @@ def test_a_writers_blocks_get_their_own_citations_and_go_back_untouched(run, met
     assert writer.seen[-1][-2] == written
 
 
+@pytest.mark.parametrize("kind", [ChatShannon, ChatOpenAI])
+def test_the_tokens_that_a_writer_reports_still_trigger_a_summary(run, kind):
+    with ShannonEmulator() as api:
+        writer = kind(model="m", base_url=api.base_url, api_key="key")
+        reply = json.loads((DATA / "documented-reply.json").read_bytes())
+        del reply["sources"], reply["choices"][0]["message"]["annotations"]
+        reply["usage"] = {"prompt_tokens": 9000, "completion_tokens": 2, "total_tokens": 9002}
+        api.script(RawReply(json.dumps(reply).encode()), Reply("The summary."), Reply("Yes."))
+        summarizing = SummarizationMiddleware(writer, trigger=("tokens", 4000), keep=("messages", 1))
+        agent = agent_with(summarizing, writer=writer, checkpointer=InMemorySaver())
+        run(agent, "Hello.", THREAD)
+        assert "The summary." in run(agent, "Again.", THREAD)["messages"][0].text
+
+
+def cited_reply(provider):
+    written = AIMessage("It is old [1].", response_metadata={"model_provider": provider})
+    return agent_with(writer=Scripted(replies=[calling(query=BRIDGE), written])).invoke({"messages": BRIDGE})
+
+
+@pytest.mark.parametrize("provider", ["openai", "anthropic", "google-genai", "without_a_translator"])
+def test_a_cited_message_keeps_its_provider_and_its_content(emulator, provider):
+    state = cited_reply(provider)
+    message = state["messages"][-1]
+    assert (message.response_metadata["model_provider"], message.content) == (provider, "It is old [1].")
+    assert pages(state) == [PAGES[BRIDGE]]
+
+
+def test_a_translator_that_is_registered_later_is_used_and_keeps_the_citations(emulator, monkeypatch):
+    state = cited_reply("late")
+
+    def translate(message):
+        return [{"type": "text", "text": message.text, "id": "theirs"}]
+
+    monkeypatch.setitem(PROVIDER_TRANSLATORS, "late", {"translate_content": translate})
+    assert (pages(state), state["messages"][-1].content_blocks[0]["id"]) == ([PAGES[BRIDGE]], "theirs")
+    uncited = AIMessage("Hi.", response_metadata={"model_provider": "late"})
+    assert uncited.content_blocks == translate(uncited)
+
+
+def test_a_process_that_only_reads_a_stored_message_sees_its_citations(emulator):
+    program = """
+import sys, langchain_shannon
+from langchain_core.load import loads
+print(loads(sys.stdin.read(), allowed_objects="messages").content_blocks[0]["annotations"][0]["url"])
+"""
+    stored = dumps(cited_reply("without_a_translator")["messages"][-1])
+    assert PAGES[BRIDGE] in subprocess.check_output([sys.executable, "-c", program], input=stored, text=True)
+
+
 def test_an_invented_number_is_unresolved(run):
     answer = answer_from(run(agent_with(writer=Writer(ending="It is blue [77].")), BRIDGE)["messages"][-1])
     assert ([each.number for each in answer.citations], answer.unresolved_numbers) == ([1], [77])
@@ -281,6 +334,27 @@ def test_the_limit_is_exact_under_parallel_calls_and_starts_anew_each_run(run, e
     assert pages(run(agent, BEES, THREAD)) == [PAGES[BEES]]
 
 
+def test_the_limit_starts_anew_although_an_earlier_middleware_jumps_to_the_model(run, emulator):
+    @before_agent(can_jump_to=["model"])
+    def hurry(state, runtime):
+        return {"jump_to": "model"}
+
+    agent = agent_with(hurry, max_searches_per_run=1, checkpointer=InMemorySaver())
+    assert pages(run(agent, f"{BRIDGE}\n\n{TEA}", THREAD)) == [PAGES[BRIDGE]]
+    assert pages(run(agent, f"{BEES}\n\n{TEA}", THREAD)) == [PAGES[BEES]]
+
+
+def test_a_jump_back_to_the_model_within_a_run_leaves_the_count(run, emulator):
+    @after_model(can_jump_to=["model"])
+    def insist(state, runtime):
+        if state["messages"][-1].text == "It is so [1]. ":
+            return {"messages": [HumanMessage(BEES)], "jump_to": "model"}
+        return None
+
+    state = run(agent_with(insist, max_searches_per_run=1), BRIDGE)
+    assert [each.artifact["limit_reached"] for each in results(state)] == [False, True]
+
+
 def test_a_replay_begins_at_the_count_of_its_checkpoint(emulator):
     agent = agent_with(max_searches_per_run=1, checkpointer=InMemorySaver())
     agent.invoke({"messages": BRIDGE}, THREAD)
@@ -359,6 +433,20 @@ def test_structured_output_keeps_its_sources_within_reach(run):
     call, result = map(answer_from, state["messages"][-2:])
     assert [(each.number, each.claim) for each in result.citations] == [(1, "In 1966.")]
     assert call.sources[0].url == result.sources[0].url == state["shannon_bibliography"]["sources"][0]["url"]
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_a_search_beside_the_structured_output_is_not_made_and_the_answer_comes_last(run, emulator, order):
+    class Opening(BaseModel):
+        fact: str
+
+    calls = [*calling("Opening", fact="In 1966 [1].").tool_calls, *calling(query=BEES).tool_calls]
+    writer = Scripted(replies=[calling(query=BRIDGE), AIMessage("", tool_calls=calls[::order])])
+    agent = create_agent(writer, middleware=[ShannonMiddleware()], response_format=ToolStrategy(Opening))
+    state = run(agent, BRIDGE)
+    assert answer_from(state["messages"][-1]).text == '{"fact": "In 1966 [1]."}'
+    assert {each.tool_call_id for each in results(state)} >= {call["id"] for call in calls}
+    assert emulator.searches == 1
 
 
 def test_the_reports_of_parallel_subagents_come_into_the_numbering(emulator):

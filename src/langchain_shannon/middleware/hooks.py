@@ -8,23 +8,40 @@ from uuid import uuid4
 
 from langchain.agents.middleware.types import AgentMiddleware, ModelRequest, ModelResponse, ToolCallRequest
 from langchain_core.callbacks import Callbacks
-from langchain_core.messages import AIMessage, BaseMessage, ToolMessage
+from langchain_core.messages import AIMessage, ToolMessage
 from langchain_core.runnables import RunnableConfig
 from langchain_core.tools import ToolException
 from langgraph.runtime import Runtime
 from langgraph.types import Command
 
+from langchain_shannon.messages import with_citations, without_citations
 from langchain_shannon.middleware.second_numbering import refuse_searched, refuse_second_numbering
-from langchain_shannon.middleware.thread import CitedState, Thread, as_search_result, with_answer
+from langchain_shannon.middleware.thread import (
+    CitedState,
+    Thread,
+    as_search_result,
+    missed_its_beginning,
+    with_answer,
+)
 from langchain_shannon.tools import ShannonSearchTool
-from langchain_shannon.writers import as_written, with_citations
 from shannon_search import Answer, Bibliography, ShannonClient
-from shannon_search.integration import Run, RunBudget, Searcher, SearchKwargs, budget_of, end_step, for_text
+from shannon_search.integration import (
+    TOOL_NAME,
+    Run,
+    RunBudget,
+    Searcher,
+    SearchKwargs,
+    budget_of,
+    end_step,
+    for_text,
+)
 
 if TYPE_CHECKING:
     from shannon_search.evidence import Verifier
 
 _ToolResult = ToolMessage | Command[Any]
+
+_TOO_LATE = "No search was made, since the final answer came in the same reply."
 
 
 class _ThreadTool(ShannonSearchTool):
@@ -103,6 +120,8 @@ class ShannonMiddleware(AgentMiddleware[CitedState, Any, Any]):
 
     def before_model(self, state: CitedState, runtime: Runtime[Any]) -> dict[str, Any] | None:
         """Bring the new search results into the thread's numbering."""
+        if missed_its_beginning(state):
+            return self.before_agent(state, runtime)
         thread = Thread.of(state)
         results = thread.take_in(state["messages"])
         thread.run.id = thread.run.id or uuid4().hex  # for a thread that was under way without the middleware
@@ -113,11 +132,11 @@ class ShannonMiddleware(AgentMiddleware[CitedState, Any, Any]):
         self, request: ModelRequest[Any], handler: Callable[[ModelRequest[Any]], ModelResponse[Any]]
     ) -> ModelResponse[Any]:
         """Send the history as it was written, and put citations on a final reply."""
-        response = handler(_for_the_writer(request))
-        answer = _final_answer(request, response)
+        response = handler(_prepare_request(request))
+        answer = _read_final_answer(request, response)
         if answer and self._verifier:
             answer = self._verifier.verify(answer)
-        return _cited(response, answer) if answer else response
+        return _add_answer(response, answer) if answer else response
 
     async def awrap_model_call(
         self,
@@ -125,25 +144,25 @@ class ShannonMiddleware(AgentMiddleware[CitedState, Any, Any]):
         handler: Callable[[ModelRequest[Any]], Awaitable[ModelResponse[Any]]],
     ) -> ModelResponse[Any]:
         """Like `wrap_model_call`, asynchronously."""
-        response = await handler(_for_the_writer(request))
-        answer = _final_answer(request, response)
+        response = await handler(_prepare_request(request))
+        answer = _read_final_answer(request, response)
         if answer and self._verifier:
             answer = await self._verifier.averify(answer)
-        return _cited(response, answer) if answer else response
+        return _add_answer(response, answer) if answer else response
 
     def wrap_tool_call(
         self, request: ToolCallRequest, handler: Callable[[ToolCallRequest], _ToolResult]
     ) -> _ToolResult:
         """Give a search its thread's numbering and its run's budget."""
-        return as_search_result(handler(self._in_its_thread(request)))
+        return as_search_result(handler(self._bind_to_thread(request)))
 
     async def awrap_tool_call(
         self, request: ToolCallRequest, handler: Callable[[ToolCallRequest], Awaitable[_ToolResult]]
     ) -> _ToolResult:
         """Like `wrap_tool_call`, asynchronously."""
-        return as_search_result(await handler(self._in_its_thread(request)))
+        return as_search_result(await handler(self._bind_to_thread(request)))
 
-    def _in_its_thread(self, request: ToolCallRequest) -> ToolCallRequest:
+    def _bind_to_thread(self, request: ToolCallRequest) -> ToolCallRequest:
         if not isinstance(request.tool, _ThreadTool):
             return request
         tool = request.tool.model_copy()
@@ -157,14 +176,16 @@ class ShannonMiddleware(AgentMiddleware[CitedState, Any, Any]):
         return budget_of(thread.run, self._limit) if thread.run.id else RunBudget(self._limit, 0)
 
 
-def _for_the_writer(request: ModelRequest[Any]) -> ModelRequest[Any]:
+def _prepare_request(request: ModelRequest[Any]) -> ModelRequest[Any]:
     refuse_second_numbering(request, _ThreadTool)
     return request.override(
-        messages=[as_written(each) if isinstance(each, AIMessage) else each for each in request.messages]
+        messages=[
+            without_citations(each) if isinstance(each, AIMessage) else each for each in request.messages
+        ]
     )
 
 
-def _final_answer(request: ModelRequest[Any], response: ModelResponse[Any]) -> Answer | None:
+def _read_final_answer(request: ModelRequest[Any], response: ModelResponse[Any]) -> Answer | None:
     """Return the reply with its citations, unless the agent has further steps to take."""
     reply, *results = response.result
     if not isinstance(reply, AIMessage):
@@ -179,16 +200,17 @@ def _final_answer(request: ModelRequest[Any], response: ModelResponse[Any]) -> A
     return Thread.of(request.state).answer(json.dumps(data, ensure_ascii=False, default=str))
 
 
-def _cited(response: ModelResponse[Any], answer: Answer) -> ModelResponse[Any]:
+def _add_answer(response: ModelResponse[Any], answer: Answer) -> ModelResponse[Any]:
     """Put the answer on the reply. Structured output comes as a call and its result; both get the sources."""
-
-    def cited(message: BaseMessage) -> BaseMessage:
-        if isinstance(message, ToolMessage):
-            return with_answer(message, answer)
-        if not isinstance(message, AIMessage):
-            return message
-        return with_citations(
-            message, answer if message.text == answer.text else for_text(answer, str(message.text))
-        )
-
-    return replace(response, result=list(map(cited, response.result)))
+    reply, *results = response.result
+    assert isinstance(reply, AIMessage)
+    # The agent ends after this reply, so nobody would read a search that it asks for. A call that has a
+    # result is not run, and the answer stays the last message.
+    declined = [
+        ToolMessage(_TOO_LATE, name=TOOL_NAME, tool_call_id=call["id"])
+        for call in reply.tool_calls
+        if call["name"] == TOOL_NAME
+    ]
+    reply = with_citations(reply, answer if reply.text == answer.text else for_text(answer, str(reply.text)))
+    results = [with_answer(each, answer) if isinstance(each, ToolMessage) else each for each in results]
+    return replace(response, result=[reply, *declined, *results])

@@ -6,6 +6,7 @@ from typing import Annotated, Any, NotRequired, Self
 
 from langchain.agents.middleware.types import AgentState, PrivateStateAttr
 from langchain_core.messages import AIMessage, BaseMessage, ToolMessage
+from langgraph.channels import UntrackedValue
 from langgraph.types import Command
 
 from langchain_shannon.messages import answer_from, holds_answer
@@ -21,6 +22,7 @@ from shannon_search.integration import (
 
 _BIBLIOGRAPHY = "shannon_bibliography"
 _RUN = "shannon_run"
+_UNDER_WAY = "shannon_under_way"
 _NUMBERED = "shannon_numbered"
 
 
@@ -30,6 +32,19 @@ class CitedState(AgentState[Any]):
     shannon_bibliography: NotRequired[dict[str, Any]]
     """The thread's sources, as `Bibliography.model_dump` gives them."""
     shannon_run: NotRequired[Annotated[dict[str, Any], PrivateStateAttr]]
+    shannon_under_way: NotRequired[Annotated[bool, UntrackedValue, PrivateStateAttr]]
+    """Whether a hook has run in this invocation. It is never checkpointed."""
+
+
+def missed_its_beginning(state: Mapping[str, Any]) -> bool:
+    """Whether a new turn has come without `before_agent`, which an earlier middleware's jump skips.
+
+    A run that is resumed has not been through that hook either, but its last reply asks for tools.
+    """
+    if state.get(_UNDER_WAY):
+        return False
+    reply = next((each for each in reversed(state["messages"]) if isinstance(each, AIMessage)), None)
+    return reply is None or not reply.tool_calls or holds_answer(reply)
 
 
 @dataclass
@@ -50,7 +65,11 @@ class Thread:
 
     def changes_to(self, state: Mapping[str, Any]) -> dict[str, Any]:
         """Return the update that stores this numbering."""
-        fields = {_BIBLIOGRAPHY: self.bibliography.model_dump(mode="json"), _RUN: self.run.model_dump()}
+        fields = {
+            _BIBLIOGRAPHY: self.bibliography.model_dump(mode="json"),
+            _RUN: self.run.model_dump(),
+            _UNDER_WAY: True,
+        }
         return {name: value for name, value in fields.items() if value != state.get(name)}
 
     def answer(self, text: str) -> Answer:
@@ -64,17 +83,17 @@ class Thread:
         """
         results = (each for each in messages if isinstance(each, ToolMessage))
         return [
-            self._numbered(each) if holds_answer(each) else self._failed(each)
+            self._renumber(each) if holds_answer(each) else self._note_failure(each)
             for each in results
             if _NUMBERED not in each.response_metadata
             and (holds_answer(each) or (each.name == TOOL_NAME and each.status == "error"))
         ]
 
-    def _failed(self, message: ToolMessage) -> ToolMessage:
+    def _note_failure(self, message: ToolMessage) -> ToolMessage:
         self.run.has_asked = True
-        return _taken_in(message)
+        return _mark_numbered(message)
 
-    def _numbered(self, message: ToolMessage) -> ToolMessage:
+    def _renumber(self, message: ToolMessage) -> ToolMessage:
         before = SearchResult.model_validate(message.artifact)
         self.run.searches += message.name == TOOL_NAME and not (before.cached or before.limit_reached)
         after = result_for(before, self.bibliography) if before.sources else before
@@ -98,10 +117,10 @@ def _answers_in(messages: Sequence[BaseMessage]) -> Iterator[Answer]:
 
 def with_answer(message: ToolMessage, answer: Answer) -> ToolMessage:
     """Return the message with an answer that is in the thread's numbering."""
-    return _taken_in(message, artifact=answer.model_dump(mode="json"))
+    return _mark_numbered(message, artifact=answer.model_dump(mode="json"))
 
 
-def _taken_in(message: ToolMessage, **changes: Any) -> ToolMessage:
+def _mark_numbered(message: ToolMessage, **changes: Any) -> ToolMessage:
     metadata = {**message.response_metadata, _NUMBERED: True}
     return message.model_copy(update={"response_metadata": metadata, **changes})
 
@@ -113,7 +132,9 @@ def as_search_result(result: ToolMessage | Command[Any]) -> ToolMessage | Comman
     ):
         return result
     theirs = Bibliography.model_validate(result.update[_BIBLIOGRAPHY])
-    update = {name: value for name, value in result.update.items() if name not in (_BIBLIOGRAPHY, _RUN)}
+    update = {
+        name: value for name, value in result.update.items() if name not in (_BIBLIOGRAPHY, _RUN, _UNDER_WAY)
+    }
     update["messages"] = [
         each.model_copy(update={"artifact": report.model_dump(mode="json")})
         if isinstance(each, ToolMessage) and (report := final_answer(each.text, theirs, Run())).sources

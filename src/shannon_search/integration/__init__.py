@@ -12,7 +12,7 @@ from shannon_search.extraction.forcing import forcing_params, refuse_unsearched
 from shannon_search.extraction.schema import Schema, schema_of
 from shannon_search.extras import needs_extra
 from shannon_search.integration.documents import SourceDocument, documents_by_source
-from shannon_search.integration.message_form import beside_text, restored, was_edited
+from shannon_search.integration.message_form import beside_text, restore_answer, was_edited
 from shannon_search.integration.numbering import Run, bibliography_after, final_answer
 from shannon_search.integration.retrieval import (
     Content,
@@ -101,7 +101,7 @@ __all__ = [
     "query_of",
     "refuse_search_tool",
     "refuse_unsearched",
-    "restored",
+    "restore_answer",
     "result_for",
     "retrieve",
     "schema_of",

@@ -33,7 +33,7 @@ def was_edited(text: str, fields: Mapping[str, Any]) -> bool:
     )
 
 
-def restored(text: str | None, fields: Mapping[str, Any]) -> Answer:
+def restore_answer(text: str | None, fields: Mapping[str, Any]) -> Answer:
     """Return the answer. In an edited text the stored offsets are stale, so its markers are found again.
 
     `text` is None for the last chunk of a stream, which has the fields and none of the text.

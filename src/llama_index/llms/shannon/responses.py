@@ -17,7 +17,7 @@ from llama_index.core.base.response.schema import AsyncStreamingResponse, Respon
 from llama_index.core.tools import ToolOutput
 
 from shannon_search import Answer
-from shannon_search.integration import Delta, Json, ReasoningDelta, beside_text, function_call, restored
+from shannon_search.integration import Delta, Json, ReasoningDelta, beside_text, function_call, restore_answer
 
 
 def metadata_of(answer: Answer) -> Json:
@@ -133,4 +133,4 @@ def answer_from(
             "ShannonQueryEngine; of a stream, only the end holds one."
         )
     calls = [{"id": call["id"], **call["function"]} for call in metadata.get("tool_calls", ())]
-    return restored(text or "", {**metadata, "tool_calls": calls})
+    return restore_answer(text or "", {**metadata, "tool_calls": calls})

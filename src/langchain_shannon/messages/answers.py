@@ -6,10 +6,10 @@ from langchain_core.documents import Document
 from langchain_core.messages import AIMessage, AIMessageChunk, BaseMessage, ToolMessage
 from langchain_core.messages.tool import default_tool_parser, tool_call_chunk
 
-from langchain_shannon.content_blocks import text_in
-from langchain_shannon.history import tool_calls_of
-from langchain_shannon.usage import usage_from, usage_metadata
-from langchain_shannon.writers import PROVIDER
+from langchain_shannon.messages.annotations import PROVIDER
+from langchain_shannon.messages.content_blocks import text_in
+from langchain_shannon.messages.history import tool_calls_of
+from langchain_shannon.messages.usage import usage_from, usage_metadata
 from shannon_search import Answer, ToolCall
 from shannon_search.integration import (
     Delta,
@@ -18,7 +18,7 @@ from shannon_search.integration import (
     beside_text,
     documents_by_source,
     function_call,
-    restored,
+    restore_answer,
 )
 
 _NORMALIZED = {
@@ -120,7 +120,7 @@ def answer_from(message: BaseMessage) -> Answer:
             ToolCall(id=id_, name=name, arguments=text) for id_, name, text in tool_calls_of(message)
         ],
     }
-    return restored(text_in(message), metadata | elsewhere)
+    return restore_answer(text_in(message), metadata | elsewhere)
 
 
 def documents_from(message: BaseMessage) -> list[Document]:
