@@ -18,9 +18,9 @@ from pydantic import Field
 
 from langchain_shannon.binding import ShannonBinding
 from langchain_shannon.caches import SourcedOnly
-from langchain_shannon.cited_output import chunk_with_exact_calls, cited_params_and_parser
+from langchain_shannon.cited_output import cited_params_and_parser, keep_exact_calls
 from langchain_shannon.errors import as_model_errors
-from langchain_shannon.messages import PROVIDER, message_from
+from langchain_shannon.messages import PROVIDER, chunk_from, message_from
 from langchain_shannon.messages.history import wire_messages
 from langchain_shannon.structured_output import Method, json_schema_format, keeping_raw, params_and_parser
 from langchain_shannon.tool_definitions import wire_tool
@@ -138,7 +138,9 @@ class ChatShannon(ChatOptions, BaseChatModel):
     ) -> ChatResult:
         with as_model_errors():
             answer = self._call(messages, stop, kwargs, stream=False).answer()
-        return ChatResult(generations=[ChatGeneration(message=message_from(answer))])
+        return ChatResult(
+            generations=[ChatGeneration(message=keep_exact_calls(message_from(answer), answer))]
+        )
 
     async def _agenerate(
         self,
@@ -149,7 +151,9 @@ class ChatShannon(ChatOptions, BaseChatModel):
     ) -> ChatResult:
         with as_model_errors():
             answer = await self._call(messages, stop, kwargs, stream=False).aanswer()
-        return ChatResult(generations=[ChatGeneration(message=message_from(answer))])
+        return ChatResult(
+            generations=[ChatGeneration(message=keep_exact_calls(message_from(answer), answer))]
+        )
 
     def _stream(
         self,
@@ -160,7 +164,7 @@ class ChatShannon(ChatOptions, BaseChatModel):
     ) -> Iterator[ChatGenerationChunk]:
         with as_model_errors(), closing(self._call(messages, stop, kwargs, stream=True).stream()) as items:
             for item in items:
-                chunk = ChatGenerationChunk(message=chunk_with_exact_calls(item))
+                chunk = ChatGenerationChunk(message=keep_exact_calls(chunk_from(item), item))
                 if run_manager:  # given only where LangChain does not report the tokens itself
                     run_manager.on_llm_new_token(chunk.text, chunk=chunk)
                 yield chunk
@@ -175,7 +179,7 @@ class ChatShannon(ChatOptions, BaseChatModel):
         with as_model_errors():
             async with aclosing(self._call(messages, stop, kwargs, stream=True).astream()) as items:
                 async for item in items:
-                    chunk = ChatGenerationChunk(message=chunk_with_exact_calls(item))
+                    chunk = ChatGenerationChunk(message=keep_exact_calls(chunk_from(item), item))
                     if run_manager:
                         await run_manager.on_llm_new_token(chunk.text, chunk=chunk)
                     yield chunk

@@ -1,15 +1,15 @@
 """`with_cited_output`: LangChain's forms of a schema in, and an `Extraction` out."""
 
 from functools import partial
-from typing import Any
+from typing import Any, TypeVar
 
-from langchain_core.messages import AIMessage, AIMessageChunk
+from langchain_core.messages import AIMessage
 from langchain_core.runnables import Runnable, RunnableLambda
 from langchain_core.utils.function_calling import convert_to_openai_tool
 from typing_extensions import is_typeddict
 
 from langchain_shannon.errors import as_model_errors
-from langchain_shannon.messages import answer_from, chunk_from
+from langchain_shannon.messages import answer_from
 from langchain_shannon.typed_dicts import json_schema_of
 from shannon_search import Answer, Extraction, ToolCall
 from shannon_search.integration import (
@@ -23,6 +23,8 @@ from shannon_search.integration import (
 )
 
 _EXACT_CALLS = "cited_calls"
+
+_M = TypeVar("_M", bound=AIMessage)
 
 
 def cited_params_and_parser(given: Json | type) -> tuple[Json, Runnable[AIMessage, Extraction[Any]]]:
@@ -48,12 +50,15 @@ def _for_the_core(given: Any) -> Any:
     return given
 
 
-def chunk_with_exact_calls(item: Delta | Answer) -> AIMessageChunk:
-    """Like `chunk_from`. Adding chunks mends broken JSON, and would make 19 of a year that was cut short."""
-    chunk = chunk_from(item)
+def keep_exact_calls(message: _M, item: Delta | Answer) -> _M:
+    """Add to the message of a finished extraction its arguments as the model wrote them.
+
+    LangChain parses their numbers as floats, which rounds a `Decimal`. It also repairs truncated JSON when
+    it merges chunks, so a cut `1966` would parse as `19`.
+    """
     if type(item) is Answer and any(call.name == CITED_FUNCTION for call in item.tool_calls):
-        chunk.response_metadata[_EXACT_CALLS] = [call.model_dump() for call in item.tool_calls]
-    return chunk
+        message.response_metadata[_EXACT_CALLS] = [call.model_dump() for call in item.tool_calls]
+    return message
 
 
 def _extraction(schema: Schema, message: AIMessage) -> Extraction[Any]:

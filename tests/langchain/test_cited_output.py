@@ -168,6 +168,36 @@ def test_a_json_schema_may_be_a_list_and_describe_a_field_by_reference(emulator)
 
 
 @pytest.mark.parametrize(
+    ("draft", "positive"), [("07", {"exclusiveMinimum": 0}), ("04", {"minimum": 0, "exclusiveMinimum": True})]
+)
+@pytest.mark.parametrize("more", [False, {"type": "string"}])
+def test_a_schema_of_an_earlier_draft_is_sent_as_a_valid_one_that_means_the_same(
+    emulator, draft, positive, more
+):
+    items = [{"type": "string"}, {"type": "integer", "description": "A year", **positive}]
+    fields = {
+        "ship": {"type": "array", "items": items, "additionalItems": more},
+        "sold": {"$ref": "#/properties/ship/items/1"},
+    }
+    schema = {"$schema": f"http://json-schema.org/draft-{draft}/schema#", "properties": fields}
+    emulator.script(recorded({"ship": '["Aurora", 1998]', "sold": 2001}, {"sold": [1]}))
+    result = ChatShannon(web_search=True).with_cited_output(schema).invoke(QUESTION)
+    assert result.data["ship"] == ["Aurora", 1998]
+    assert [citation.claim for citation in result.citations] == ["sold (A year): 2001"]
+    sent = emulator.requests[0].body["tools"][0]["function"]["parameters"]
+    jsonschema.Draft202012Validator.check_schema(sent)
+    as_sent, as_given = (
+        jsonschema.Draft202012Validator(sent),
+        jsonschema.validators.validator_for(schema)(schema),
+    )
+    for data in (
+        *({"ship": each} for each in (["a", 1], ["a", 0], [1], ["a", 1, "b"], ["a", 1, 2])),
+        {"sold": 0},
+    ):
+        assert as_sent.is_valid({"data": data, "citations": []}) == as_given.is_valid(data)
+
+
+@pytest.mark.parametrize(
     ("schema", "cause"),
     [
         ({"properties": {"a": {"type": "text"}}}, r"properties\.a\.type"),

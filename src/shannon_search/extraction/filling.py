@@ -1,16 +1,20 @@
 """From an answer to an `Extraction`, or to the error that says why it holds none."""
 
+from collections.abc import Iterator
 from typing import Any
 
 from shannon_search.answer import Answer
 from shannon_search.extraction.facts import facts_in
 from shannon_search.extraction.forcing import FUNCTION
-from shannon_search.extraction.notes import Notes
-from shannon_search.extraction.origins import Origin, origins
-from shannon_search.extraction.paths import dotted
+from shannon_search.extraction.markers import take_markers
+from shannon_search.extraction.notes import apply_notes
+from shannon_search.extraction.origins import trace
+from shannon_search.extraction.paths import Path, dotted, parts_of, unwrap
 from shannon_search.extraction.result import Extraction, ExtractionError, FieldCitation
 from shannon_search.extraction.schema import MisfitError, Schema
-from shannon_search.wire.tool_arguments import parsed_arguments
+from shannon_search.extraction.shapes import Shape
+from shannon_search.extraction.written import Written
+from shannon_search.wire.tool_arguments import parse_arguments
 
 _FAULTS_SHOWN = 10
 _STOPPED_EARLY = {
@@ -22,9 +26,13 @@ _STOPPED_EARLY = {
 
 def extraction_from(answer: Answer, schema: Schema) -> Extraction[Any]:
     """Read the reply to a request with `forcing_params`. Every way to extract ends here."""
-    notes = Notes(_arguments(answer), answer.sources, schema.choices())
+    arguments = _arguments(answer)
+    shape = Shape(schema.guide or schema.json)
     try:
-        data = schema.validated(notes.data)
+        written = Written(arguments["data"], shape)
+        apply_notes(arguments.get("citations"), written, answer.sources)
+        take_markers(written, answer.sources)
+        data = schema.validate(written.to_json())
     except MisfitError as misfit:
         faults = "; ".join(misfit.args[:_FAULTS_SHOWN])
         more = f"; and {left} more" if (left := len(misfit.args[_FAULTS_SHOWN:])) else ""
@@ -36,11 +44,12 @@ def extraction_from(answer: Answer, schema: Schema) -> Extraction[Any]:
     citations: list[FieldCitation] = []
     uncited = []
     facts = facts_in(data)
-    for origin in origins(Origin(data), notes.data):
-        field = dotted(origin.path)
-        if cited := [sources[number] for number in notes.numbers_for(origin) if number in sources]:
-            description = origin.description or schema.description_at(origin.asked_at)
-            fact = facts[origin.path]._replace(description=description)
+    origins = dict(trace(data, written))
+    for path, description in _describe_leaves(data, shape):
+        field = dotted(path)
+        given = (origins[path].numbers or ()) if path in origins else ()
+        if cited := [sources[number] for number in dict.fromkeys(given) if number in sources]:
+            fact = facts[path]._replace(description=description)
             citations += (
                 FieldCitation(
                     field=field,
@@ -70,6 +79,23 @@ def extraction_from(answer: Answer, schema: Schema) -> Extraction[Any]:
     return extraction
 
 
+def _describe_leaves(
+    value: Any, shape: Shape, path: Path = (), description: str | None = None
+) -> Iterator[tuple[Path, str | None]]:
+    """Yield each leaf's path, and the description of the last field on it."""
+    value = unwrap(value)
+    parts = parts_of(value)
+    if parts is None and value is not None:
+        yield path, description
+    # The class knows which member of a union this is; the schema does not.
+    fields = getattr(type(value), "__pydantic_fields__", {})
+    for step, part in (parts or {}).items():
+        inner, meaning = shape.part(step), description
+        if step in fields or shape.declares(step):
+            meaning = (fields[step].description if step in fields else None) or inner.description()
+        yield from _describe_leaves(part, inner, (*path, step), meaning)
+
+
 def _arguments(answer: Answer) -> dict[str, Any]:
     if cause := _STOPPED_EARLY.get(answer.finish_reason or ""):
         raise ExtractionError(cause, answer)
@@ -83,7 +109,7 @@ def _arguments(answer: Answer) -> dict[str, Any]:
     if len(calls) > 1:
         raise ExtractionError(f"The reply has {len(calls)} function calls with different data.", answer)
     try:
-        arguments = parsed_arguments(calls.pop())
+        arguments = parse_arguments(calls.pop())
     except ValueError as error:
         raise ExtractionError(f"The function call's arguments are not valid JSON: {error}", answer) from None
     if not isinstance(arguments, dict) or "data" not in arguments:

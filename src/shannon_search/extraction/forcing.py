@@ -1,5 +1,6 @@
 """From a schema to the one function that the model must call."""
 
+import re
 from typing import Any
 
 from shannon_search.extraction.schema import Schema
@@ -33,11 +34,18 @@ _CITATION = {
 }
 _DEFINITIONS = ("$defs", "definitions")
 _DEFINED = tuple(f"#/{name}/" for name in _DEFINITIONS)
+_SCHEMAS_BY_NAME = (*_DEFINITIONS, "properties", "patternProperties", "dependentSchemas", "dependencies")
+_VALUES = ("const", "default", "enum", "examples")
+# llama.cpp compiles a pattern to a grammar. It needs both anchors, and fails on flags, lookarounds and most
+# escapes, even `\d`. Such a pattern is given to the model in the description instead.
+_PORTABLE_PATTERN = re.compile(r"\^(?:[^\\(]|\((?!\?))*\$")
+# It also fails on a length limit in the thousands, such as the one that Pydantic gives every `HttpUrl`.
+_LARGEST_PORTABLE_LIMIT = 1000
 
 
 def forcing_params(schema: Schema) -> Json:
     """Return the parameters that make a request an extraction."""
-    data = _nested(schema.json)
+    data = _adapt(schema.json)
     definitions = {name: data.pop(name) for name in _DEFINITIONS if name in data}
     for name in "$schema", "$id":  # either would make `data` a document of its own, without the definitions
         data.pop(name, None)
@@ -51,17 +59,48 @@ def forcing_params(schema: Schema) -> Json:
     return {"tools": [{"type": "function", "function": function}], "tool_choice": function_choice(FUNCTION)}
 
 
-def _nested(node: Any) -> Any:
-    """Copy a schema for its place under `data`. Its definitions stay at the root, where servers look."""
+def _adapt(node: Any) -> Any:
+    """Copy a schema for its place under `data`, in the 2020 draft and in forms that servers take.
+
+    The reply is validated against the original, so no check is lost.
+    """
     if isinstance(node, list):
-        return [_nested(each) for each in node]
+        return [_adapt(each) for each in node]
     if not isinstance(node, dict):
         return node
-    copy = {name: _nested(part) for name, part in node.items()}
-    reference = node.get("$ref")
+    copy: Json = {}
+    for keyword, part in node.items():
+        if keyword in _SCHEMAS_BY_NAME and isinstance(part, dict):
+            copy[keyword] = {name: _adapt(each) for name, each in part.items()}
+        else:
+            copy[keyword] = part if keyword in _VALUES else _adapt(part)
+    _upgrade_draft(copy)
+    if isinstance(copy.get("items"), bool) and not copy.pop("items"):  # llama.cpp refuses a boolean here
+        length = len(copy.get("prefixItems", ()))
+        copy["maxItems"] = min(length, copy.get("maxItems", length))
+    if isinstance(pattern := copy.get("pattern"), str) and not _PORTABLE_PATTERN.fullmatch(pattern):
+        rule = f"Must match the regular expression {copy.pop('pattern')}"
+        copy["description"] = f"{copy.get('description', '')}\n{rule}".lstrip()
+    for limit in "maxLength", "maxItems":
+        if isinstance(copy.get(limit), int) and copy[limit] > _LARGEST_PORTABLE_LIMIT:
+            del copy[limit]
+    reference = copy.get("$ref")
+    # Definitions stay at the root, where servers look for them.
     if isinstance(reference, str) and f"{reference}/".startswith("#/") and not reference.startswith(_DEFINED):
         copy["$ref"] = f"#/properties/data{reference[1:]}"
     return copy
+
+
+def _upgrade_draft(node: Json) -> None:
+    """Rewrite the keywords of earlier drafts that are invalid without their `$schema`."""
+    if isinstance(node.get("items"), list):
+        node["prefixItems"] = node["items"]
+        node["items"] = node.pop("additionalItems", True)
+    if isinstance(node.get("$ref"), str):
+        node["$ref"] = re.sub(r"/items(?=/\d)", "/prefixItems", node["$ref"])
+    for flag, bound in ("exclusiveMinimum", "minimum"), ("exclusiveMaximum", "maximum"):
+        if isinstance(node.get(flag), bool) and node.pop(flag):
+            node[flag] = node.pop(bound)
 
 
 def refuse_unsearched(params: Json) -> None:

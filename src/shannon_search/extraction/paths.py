@@ -1,7 +1,7 @@
 """The leaves of data, and the dotted paths that name them."""
 
 import dataclasses
-import re
+from base64 import b64encode
 from collections import deque
 from collections.abc import Iterator, Mapping
 from typing import Any
@@ -9,11 +9,9 @@ from typing import Any
 from pydantic import BaseModel, RootModel
 from pydantic_core import to_jsonable_python
 
-Path = tuple[str | int, ...]
-"""Keys, and positions in lists."""
-
-_STEP = re.compile(r"((?:\\.?|[^.\\])*)\.", re.DOTALL)
-_ESCAPE = re.compile(r"\\([.\\])")
+Step = str | int
+"""A key, or a position in a list."""
+Path = tuple[Step, ...]
 
 
 def dotted(path: Path) -> str:
@@ -21,20 +19,22 @@ def dotted(path: Path) -> str:
     return ".".join(str(step).replace("\\", "\\\\").replace(".", "\\.") for step in path)
 
 
-def steps_of(text: str) -> tuple[str, ...]:
-    """Undo `dotted`. Positions stay text."""
-    return tuple(_ESCAPE.sub(r"\1", step) for step in _STEP.findall(f"{text}."))
-
-
 def plain(value: Any) -> Any:
-    """Return a value as JSON holds it: a date as text, an enum as its value."""
-    return to_jsonable_python(value, by_alias=False, fallback=str)
+    """Return a value as JSON holds it: a date as text, an enum as its value, binary data in Base64."""
+    try:
+        return to_jsonable_python(value, by_alias=False, fallback=str)
+    except UnicodeDecodeError:
+        return b64encode(value).decode()
 
 
-def parts_of(value: Any) -> dict[str | int, Any] | None:
+def unwrap(value: Any) -> Any:
+    """Return what a `RootModel` holds, and any other value as it is."""
+    return unwrap(value.root) if isinstance(value, RootModel) else value
+
+
+def parts_of(value: Any) -> dict[Step, Any] | None:
     """Return what an object or a list holds, by Python name or position. A leaf gives None."""
-    if isinstance(value, RootModel):
-        return parts_of(value.root)
+    value = unwrap(value)
     if isinstance(value, BaseModel):
         return dict(iter(value))
     if dataclasses.is_dataclass(value):
@@ -48,9 +48,8 @@ def parts_of(value: Any) -> dict[str | int, Any] | None:
 
 def leaves(value: Any, path: Path = ()) -> Iterator[tuple[Path, Any]]:
     """Yield each leaf that is not None, with its path."""
-    if isinstance(value, RootModel):
-        yield from leaves(value.root, path)
-    elif (parts := parts_of(value)) is not None:
+    value = unwrap(value)
+    if (parts := parts_of(value)) is not None:
         for step, part in parts.items():
             yield from leaves(part, (*path, step))
     elif value is not None:

@@ -73,7 +73,7 @@ class Extraction(_Frozen, Generic[T]):
 
     @field_validator("data", mode="wrap")
     @classmethod
-    def _as_it_was_dumped(cls, data: Any, validate: Any, info: ValidationInfo) -> Any:
+    def _read_dumped_data(cls, data: Any, validate: Any, info: ValidationInfo) -> Any:
         """Read Python names too: Pydantic writes those, but reads only aliases."""
         if not isinstance(data, dict | list):
             return validate(data)
@@ -87,7 +87,7 @@ class Extraction(_Frozen, Generic[T]):
         # Names alone come first, since one field's alias may be another's name.
         with suppress(ValidationError):
             by_name = read(by_alias=False, by_name=True)
-            if to_json(by_name, by_alias=False, fallback=str) == text:
+            if schema.dump_json(by_name, by_alias=False, fallback=str, warnings=False) == text:
                 return by_name
         return read(by_alias=True, by_name=True)
 

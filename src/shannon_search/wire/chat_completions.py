@@ -5,7 +5,7 @@ from typing import Any
 from shannon_search.citations.read.annotations import Annotation
 from shannon_search.wire.reply import Reply, details, string
 from shannon_search.wire.request import Json, text_of
-from shannon_search.wire.tool_arguments import arguments_json
+from shannon_search.wire.tool_arguments import exact_json
 
 PATH = "/chat/completions"
 EVENT_TYPES: frozenset[str] = frozenset()
@@ -104,7 +104,7 @@ def _read_tool_call(reply: Reply, call: Json) -> None:
         key,
         string(call.get("id")) or None,
         string(function.get("name")) or None,
-        arguments_json(arguments) if isinstance(arguments, dict) else string(arguments),
+        exact_json(arguments) if isinstance(arguments, dict) else string(arguments),
     )
 
 

@@ -3,7 +3,7 @@
 from shannon_search.wire.messages_request import translate as translate
 from shannon_search.wire.reply import Reply, details, string
 from shannon_search.wire.request import Json
-from shannon_search.wire.tool_arguments import arguments_json
+from shannon_search.wire.tool_arguments import exact_json
 
 PATH = "/messages"
 EVENT_TYPES = frozenset(
@@ -66,7 +66,7 @@ def read_event(reply: Reply, event: Json) -> None:
 
 def _read_block(reply: Reply, index: object, block: Json) -> None:
     if block.get("type") == "tool_use":
-        arguments = arguments_json(block["input"]) if block.get("input") else ""
+        arguments = exact_json(block["input"]) if block.get("input") else ""
         reply.add_tool_call(index, string(block.get("id")), string(block["name"]), arguments)
     else:
         _read_words(reply, block)

@@ -5,7 +5,7 @@ import re
 from typing import Any
 
 from shannon_search.wire.request import Json
-from shannon_search.wire.tool_arguments import parsed_arguments
+from shannon_search.wire.tool_arguments import parse_arguments
 
 _NO_EQUIVALENT = frozenset(
     {
@@ -120,7 +120,7 @@ def _block(part: Json | str) -> Json:
 def _tool_use(call: Json) -> Json:
     name = call["function"]["name"]
     try:
-        arguments = parsed_arguments(call["function"]["arguments"])
+        arguments = parse_arguments(call["function"]["arguments"])
     except json.JSONDecodeError:
         raise _cannot_carry(f"the call to {name!r}, whose arguments are not JSON") from None
     return {"type": "tool_use", "id": call["id"], "name": name, "input": arguments, **_cache_control(call)}

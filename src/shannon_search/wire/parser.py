@@ -13,6 +13,7 @@ from shannon_search.wire import chat_completions, messages_endpoint
 from shannon_search.wire.events import EventDecoder
 from shannon_search.wire.reply import Delta, Reply, build_answer
 from shannon_search.wire.request import Json
+from shannon_search.wire.tool_arguments import EXACT_DECODER
 
 MAX_REPLY_BYTES = 64 * 2**20
 
@@ -53,12 +54,14 @@ def error_text(body: Any) -> str:
     return "".join(filter(str.isprintable, line[:300])) + ("…" if len(line) > 300 else "")
 
 
-def _parsed(data: bytes) -> Any:
-    try:
-        return from_json(data)
-    except ValueError:
-        # The fast parser refuses a stray byte and half a surrogate pair, which must not cost an answer.
-        return json.loads(data.decode(json.detect_encoding(data), "replace"))
+def _parse(data: bytes) -> Any:
+    # The fast parser would round the numbers in a tool call's arguments, where those come as an object.
+    if data.find(b"tool_") < 0:
+        try:
+            return from_json(data)
+        except ValueError:
+            pass  # It also refuses a stray byte and half a surrogate pair, which must not cost an answer.
+    return EXACT_DECODER.decode(data.decode(json.detect_encoding(data), "replace"))
 
 
 def _unreadable(data: bytes, error: Exception) -> str:
@@ -157,7 +160,7 @@ class ReplyReader:
         if not data.strip():
             raise MalformedReplyError("The reply has status 200, but its body is empty.")
         try:
-            body = _parsed(data)
+            body = _parse(data)
         except (ValueError, RecursionError) as error:
             raise MalformedReplyError(
                 f"The reply has status 200, but is {_unreadable(data, error)}: {self._excerpt(data)}"
@@ -172,7 +175,7 @@ class ReplyReader:
         if name not in self._known_events and not self._is_of_the_reply(name, data):
             return
         try:
-            event = _parsed(data)
+            event = _parse(data)
         except (ValueError, RecursionError) as error:
             if data.strip() == b"[DONE]":
                 self._reply.ended = True
@@ -193,7 +196,7 @@ class ReplyReader:
     def _is_of_the_reply(self, name: bytes, data: bytes) -> bool:
         """Tell a gateway's own event, such as a keep-alive, from a chunk to which it only gave a name."""
         try:
-            event = _parsed(data)
+            event = _parse(data)
         except (ValueError, RecursionError):
             return data.strip() == b"[DONE]"
         match event:
@@ -215,7 +218,7 @@ class ReplyReader:
     def _excerpt(self, data: bytes) -> str:
         data = self._redact(data)
         try:
-            body = _parsed(data)
+            body = _parse(data)
         except (ValueError, RecursionError):
             return error_text(data)
         match body:

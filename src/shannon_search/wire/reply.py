@@ -11,7 +11,7 @@ from shannon_search.citations.read.annotations import Annotation
 from shannon_search.citations.read.resolve import Cited, cite
 from shannon_search.errors import MalformedReplyError
 from shannon_search.wire.request import Json
-from shannon_search.wire.tool_arguments import TOO_DEEP, Nesting, arguments_json, parsed_arguments
+from shannon_search.wire.tool_arguments import TOO_DEEP, Nesting, exact_json, parse_arguments
 
 logger = logging.getLogger(__name__)
 
@@ -170,8 +170,8 @@ def _usage(counts: dict[str, int]) -> Usage:
 def _tool_call(parts: list[ToolCallDelta]) -> ToolCall:
     arguments = "".join(part.arguments for part in parts)
     try:
-        # One spelling, so that an answer is equal on each endpoint and after a framework has parsed it.
-        arguments = arguments_json(parsed_arguments(arguments))
+        # Normalize spaces and escapes, so that an answer is equal on each endpoint, streamed or not.
+        arguments = exact_json(parse_arguments(arguments))
     except ValueError:
         logger.debug("A tool call's arguments are not JSON; they are kept as sent.")
     return ToolCall(

@@ -1,4 +1,4 @@
-"""A tool call's arguments as JSON text, and the limit on their depth."""
+"""A tool call's arguments as JSON text: the digits of their numbers, and the limit on their depth."""
 
 import json
 import re
@@ -32,7 +32,18 @@ class Nesting:
         return True
 
 
-def _within_limit(text: str) -> str:
+class ExactFloat(float):
+    """A number with its digits as written. A plain float rounds a long one, and drops trailing zeros."""
+
+    def __init__(self, text: str) -> None:
+        self.text = text
+
+
+EXACT_DECODER = json.JSONDecoder(parse_float=ExactFloat)
+_ENCODER = json.JSONEncoder(ensure_ascii=False)
+
+
+def _check_depth(text: str) -> str:
     if text.count("[") + text.count("{") > MAX_DEPTH and not Nesting().fits(text):
         raise ValueError(TOO_DEEP)
     return text
@@ -41,11 +52,28 @@ def _within_limit(text: str) -> str:
 def arguments_json(arguments: object) -> str:
     """Return a tool call's arguments as JSON text."""
     try:
-        return _within_limit(json.dumps(arguments, ensure_ascii=False))
+        return _check_depth(_ENCODER.encode(arguments))
     except RecursionError:
         raise ValueError(TOO_DEEP) from None
 
 
-def parsed_arguments(text: str) -> object:
-    """Return the arguments that `text` spells. No text means no arguments."""
-    return json.loads(_within_limit(text or "{}"))
+def exact_json(arguments: object) -> str:
+    """Like `arguments_json`, for arguments parsed from a reply: each number keeps its digits."""
+    try:
+        return _check_depth(_encode_exactly(arguments))
+    except RecursionError:
+        raise ValueError(TOO_DEEP) from None
+
+
+def _encode_exactly(value: object) -> str:
+    if isinstance(value, dict):
+        members = [f"{_ENCODER.encode(key)}: {_encode_exactly(part)}" for key, part in value.items()]
+        return "{" + ", ".join(members) + "}"
+    if isinstance(value, list):
+        return "[" + ", ".join(map(_encode_exactly, value)) + "]"
+    return value.text if isinstance(value, ExactFloat) else _ENCODER.encode(value)
+
+
+def parse_arguments(text: str) -> object:
+    """Return the arguments that `text` spells, with each float an `ExactFloat`. No text means none."""
+    return EXACT_DECODER.decode(_check_depth(text or "{}"))

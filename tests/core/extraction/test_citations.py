@@ -20,7 +20,8 @@ ADA, TOM = "founders.0.full_name", "founders.1.full_name"
         ("founders.1.full_name", [TOM]),
         ("founders[1].fullName", [TOM]),
         ("data.founded", ["founded"]),
-        *((unknown, []) for unknown in ("", "data", "found", "founded.year", "founders.2", "founders.-1")),
+        ("data", ["founded", ADA, TOM]),
+        *((unknown, []) for unknown in ("", "found", "founded.year", "founders.2", "founders.-1")),
         ("listed", []),
     ],
 )
@@ -38,6 +39,13 @@ def test_only_a_number_of_a_source_cites(extract, given, numbers):
     result = extract(Company, {"founded": 1998}, {"founded": given})
     assert cited(result) == [("founded", number) for number in numbers]
     assert result.uncited == ([] if numbers else ["founded"])
+
+
+@pytest.mark.parametrize(
+    "given", [["1, 2"], "1,2", "[1, 2]", '["1", "2"]', "[1][2]", ["1-2"], "1 and 2", [[1], "Source 2"]]
+)
+def test_numbers_may_be_written_as_in_a_marker(extract, given):
+    assert cited(extract(Company, {"founded": 1998}, {"founded": given})) == [("founded", 1), ("founded", 2)]
 
 
 def test_a_number_means_the_source_with_that_index(extract):
@@ -60,12 +68,14 @@ class Said(BaseModel):
     ("written", "value", "numbers"),
     [
         ("Kiel [1]", "Kiel", [1]),
-        ("[2] Kiel", "Kiel", [2]),
         ("It is old [1][3]. It is tall [1], [2].", "It is old. It is tall.", [1, 3, 2]),
         ("Kiel [1, 2] and Riga", "Kiel and Riga", [1, 2]),
         ("基尔【2】", "基尔", [2]),
         ("One [1]\n\nTwo", "One\n\nTwo", [1]),
-        ("Kiel [9]", "Kiel", []),
+        ("Kiel [1, 9]", "Kiel", [1]),
+        ("Kiel[1][2]", "Kiel", [1, 2]),
+        ("[6]-Gingerol [2]", "[6]-Gingerol", [2]),
+        ("a[10] [1]", "a[10]", [1]),
         ("Kiel ([1])", "Kiel", [1]),
         ("Kiel (Source: [1])", "Kiel", [1]),
         ("Kiel [1] and [2]", "Kiel", [1, 2]),
@@ -77,6 +87,49 @@ class Said(BaseModel):
 def test_a_marker_in_a_string_cites_and_is_removed(extract, written, value, numbers):
     result = extract(Said, {"text": written})
     assert (result.data.text, [citation.number for citation in result.citations]) == (value, numbers)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        *("[6]-Gingerol", "[60]Fullerene", "[2]-Gingerol", "[2] Kiel", " [1], [2] Kiel"),
+        *("Kiel [9]", "sizes [2-12]", "grid[1][10]", "pure [2]-Gingerol", "a [2]Catenane", "rows[1].name"),
+    ],
+)
+def test_a_bracket_that_opens_a_value_or_a_word_or_names_no_source_is_data(extract, text):
+    result = extract(Said, {"text": text})
+    assert (result.data.text, result.uncited) == (text, ["text"])
+
+
+class Snippet(BaseModel):
+    code: str = Field(alias="expression")
+
+
+@pytest.mark.parametrize("path", ["0.expression", "0.code", "0", "data"])
+@pytest.mark.parametrize(
+    ("written", "noted", "value", "numbers"),
+    [
+        ("sys.argv[1]", [2], "sys.argv[1]", [2]),
+        ("split()[1] [3]", [2], "split()[1]", [2, 3]),
+        ("grid[2][1]", [2], "grid[2][1]", [2]),
+        ("sys.argv[1]", [], "sys.argv[1]", []),
+        ("Kiel[1]", [1, 2], "Kiel", [1, 2]),
+        ("基尔【1】", [2], "基尔", [2, 1]),
+    ],
+)
+def test_a_bracket_joined_to_a_word_is_data_if_the_note_disagrees(
+    extract, path, written, noted, value, numbers
+):
+    result = extract(list[Snippet], [{"expression": written}], {path: noted})
+    assert (result.data[0].code, [citation.number for citation in result.citations]) == (value, numbers)
+
+
+def test_where_no_bracket_can_be_data_every_marker_is_removed(extract):
+    founders = [{"fullName": "A", "born": "[2] 1970-01-02"}]
+    data = {"founded": "1998[1]", "founders": founders, "sector": "energy [9]"}
+    result = extract(Company, data, {"founded": [2]})
+    assert cited(result) == [("founded", 2), ("founded", 1), ("founders.0.born", 2)]
+    assert result.data.sector.value == "energy"
 
 
 def test_a_marker_does_not_spoil_a_number_a_date_or_an_enum(extract):
@@ -106,6 +159,27 @@ def test_dots_and_backslashes_in_keys_are_escaped(extract):
     data = {"a.b": 1, "a": {"b": 2}, "c\\": {"d": 3}}
     result = extract(RootModel[dict[str, Any]], data, {r"a\.b": [1], r"c\\.d": [2]})
     assert (cited(result), result.uncited) == ([(r"a\.b", 1), (r"c\\.d", 2)], ["a.b"])
+
+
+@pytest.mark.parametrize(
+    "path", ["pop.St. Louis", "data.pop.St. Louis", 'pop["St. Louis"]', "pop[St. Louis]", r"pop.St\. Louis"]
+)
+def test_a_key_with_a_dot_needs_no_backslash_where_one_reading_is_possible(extract, path):
+    result = extract(dict[str, Any], {"pop": {"St. Louis": 1, "St": 2}}, {path: [1]})
+    assert (cited(result), result.uncited) == ([(r"pop.St\. Louis", 1)], ["pop.St"])
+
+
+@pytest.mark.parametrize(
+    ("data", "path", "fields"),
+    [
+        ({"a.b": {"c": 1}, "a": {"b.c": 2}}, "a.b.c", []),
+        ({"a.b": 1, "a": {"b": 2}}, "a.b", ["a.b"]),
+        ({"data": 1, "other": 2}, "data", ["data"]),
+        ({"data": 1, "other": 2}, "data.other", ["other"]),
+    ],
+)
+def test_of_two_readings_only_an_exact_one_cites(extract, data, path, fields):
+    assert cited(extract(dict[str, Any], data, {path: [1]})) == [(field, 1) for field in fields]
 
 
 def test_a_key_that_looks_like_an_index_means_that_key_alone(extract):

@@ -7,7 +7,7 @@ from datetime import date
 
 import jsonschema
 import pytest
-from pydantic import BaseModel, ConfigDict, field_validator
+from pydantic import BaseModel, ConfigDict, Field, HttpUrl, field_validator
 
 from shannon_search import (
     Extraction,
@@ -65,6 +65,23 @@ def test_the_request_is_the_bare_question_and_one_forced_function(emulator, clie
     checker = jsonschema.Draft202012Validator(tool["function"]["parameters"])
     assert checker.is_valid(NORDWIND.tool_calls[0]["arguments"])
     assert not checker.is_valid({"data": {"founded": 1, "founders": [{}]}, "citations": []})
+
+
+def test_what_a_servers_grammar_cannot_express_is_checked_here_and_not_sent(emulator, extract):
+    class Office(BaseModel):
+        site: HttpUrl
+        postcode: str = Field(pattern=r"^\d{5}$", description="As on a letter.")
+        phone: str = Field(pattern="[0-9]")
+        pattern: str = Field(pattern="^[A-Z]{2}$", examples=[{"pattern": "a"}])
+
+    data = {"site": "https://a.example/", "postcode": "2410", "phone": "none", "pattern": "DE"}
+    with pytest.raises(ExtractionError, match=r"postcode: .*; phone: "):
+        extract(Office, data)
+    sent = emulator.requests[0].body["tools"][0]["function"]["parameters"]["properties"]["data"]["properties"]
+    assert "maxLength" not in sent["site"]
+    assert [field.get("pattern") for field in sent.values()] == [None, None, None, "^[A-Z]{2}$"]
+    assert sent["postcode"]["description"] == "As on a letter.\nMust match the regular expression ^\\d{5}$"
+    assert sent["pattern"]["examples"] == [{"pattern": "a"}]
 
 
 class Unit(BaseModel):

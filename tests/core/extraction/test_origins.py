@@ -1,12 +1,23 @@
 """A validator may reshape the data. A source follows its value, and never lands on another."""
 
-from datetime import date
+from dataclasses import dataclass
+from datetime import date, datetime, timedelta
+from decimal import Decimal
 from typing import Annotated
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from pydantic import AfterValidator, BaseModel, BeforeValidator, Field, HttpUrl, model_validator
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    Field,
+    HttpUrl,
+    field_validator,
+    model_validator,
+)
+from typing_extensions import TypedDict
 
 from tests.core.extraction.companies import cited
 
@@ -36,11 +47,49 @@ def each_with_its_own_source(items):
     return items, {str(n): [n + 1] for n in range(len(items))}
 
 
-def test_an_item_that_is_both_rewritten_and_moved_keeps_its_source(extract):
-    urls = each_with_its_own_source(["https://riga.example", "https://kiel.example"])
-    assert cited(extract(set[HttpUrl], *urls)) == [("0", 2), ("1", 1)]
-    lengths = Annotated[list[Annotated[int, BeforeValidator(lambda text: text[:-3])]], AfterValidator(sorted)]
-    assert cited(extract(lengths, *each_with_its_own_source(["17 km", "2 km"]))) == [("0", 2), ("1", 1)]
+@pytest.mark.parametrize(
+    ("kind", "larger", "smaller"),
+    [
+        (HttpUrl, "https://riga.example", "https://kiel.example"),
+        (int, "1998", 1989.0),
+        (Decimal, 2.5, "1.50"),
+        (bool, "yes", 0),
+        (date, "2020-02-01", "2020-01-02T00:00:00"),
+        (datetime, "2020-01-02 11:00", "2020-01-02T10:00"),
+        (timedelta, "PT48H", "PT24H"),
+        (str, "1.10", "1.1"),
+        (Annotated[str, AfterValidator(lambda port: port.strip().title())], " riga", "KIEL"),
+        (tuple[int, int], [2, 1], [1, 2]),
+    ],
+)
+def test_an_item_that_is_converted_and_moved_keeps_its_source(extract, kind, larger, smaller):
+    for holder in set[kind], Annotated[list[kind], AfterValidator(sorted)]:
+        result = extract(holder, *each_with_its_own_source([larger, smaller]))
+        assert result.uncited == []
+        assert {(each.field[0], each.number) for each in result.citations} == {("0", 2), ("1", 1)}
+
+
+def test_a_rewritten_value_keeps_its_source_where_nothing_can_have_moved_it(extract):
+    class Route(BaseModel):
+        lengths: list[Annotated[int, AfterValidator(lambda n: 2 * n)]]
+        ports: Annotated[list[str], AfterValidator(sorted)]
+
+    result = extract(Route, {"lengths": [1, 2], "ports": []}, {"lengths.0": [1], "lengths.1": [2]})
+    assert cited(result) == [("lengths.0", 1), ("lengths.1", 2)]
+
+
+def test_the_aliases_and_defaults_of_dataclasses_and_typed_dicts_survive_sorting(extract):
+    @dataclass(order=True)
+    class Berth:
+        number: Annotated[int, Field(alias="no")]
+        depth: int = 7
+
+    class Port(TypedDict):
+        berths: Annotated[list[Berth], AfterValidator(sorted), Field(alias="Berths")]
+
+    berths = [{"no": 9, "depth": 7}, {"no": 7, "remark": "ignored"}]
+    result = extract(Port, {"Berths": berths}, {"Berths.0": [1], "berths.1": [2]})
+    assert cited(result) == [("berths.0.number", 2), ("berths.1.number", 1), ("berths.1.depth", 1)]
 
 
 class Leg(BaseModel):
@@ -65,7 +114,8 @@ def test_an_item_that_a_validator_adds_has_no_source(extract):
 @pytest.mark.parametrize(
     ("kind", "items"),
     [
-        (list[Annotated[int, AfterValidator(lambda n: 2 * n)]], [1, 2]),
+        (Annotated[list[int], AfterValidator(lambda numbers: [2 * n for n in numbers])], [1, 2]),
+        (Annotated[list[str], AfterValidator(lambda ports: sorted(p[0] for p in ports))], ["Riga", "Kiel"]),
         (set[Annotated[str, AfterValidator(lambda port: port[0])]], ["Riga", "Kiel"]),
     ],
 )
@@ -88,6 +138,48 @@ def test_swapped_fields_swap_their_sources_and_keep_their_descriptions(extract):
         ("start (The first day): 2020-01-02", 2),
         ("end: 2020-02-01", 1),
     ]
+
+
+class SwappedAfter(BaseModel):
+    low: int
+    high: int
+
+    @model_validator(mode="after")
+    def _in_order(self):
+        self.low, self.high = self.high * 10, self.low * 10
+        return self
+
+
+class SwappedByAField(BaseModel):
+    low: int
+    high: int
+
+    @field_validator("high")
+    @classmethod
+    def _in_order(cls, high, info):
+        info.data["low"], high = high * 10, info.data["low"] * 10
+        return high
+
+
+@dataclass
+class SwappedAtInit:
+    low: int
+    high: int
+
+    def __post_init__(self):
+        self.low, self.high = self.high * 10, self.low * 10
+
+
+@pytest.mark.parametrize("kind", [SwappedAfter, SwappedByAField, SwappedAtInit])
+def test_fields_that_are_both_swapped_and_rewritten_are_uncited(extract, kind):
+    result = extract(tuple[kind, kind], [{"low": 7, "high": 3}] * 2, {"0.low": [1], "1.high": [2]})
+    assert result.citations == []
+
+
+def test_a_validator_that_only_checks_costs_no_citation(extract):
+    kind = Annotated[dict[str, list[int]], AfterValidator(lambda data: data)]
+    result = extract(kind, {"a": [5, 5], "b": [5, 5]}, {"a.0": [1], "a.1": [2], "b": [3]})
+    assert cited(result) == [("a.0", 1), ("a.1", 2), ("b.0", 3), ("b.1", 3)]
 
 
 def test_a_source_follows_a_key_that_validation_rewrites(extract):
@@ -122,3 +214,11 @@ def test_without_validators_each_item_keeps_its_own_source(extract, calls):
     result = extract(list[Call], *each_with_its_own_source(calls))
     assert result.uncited == []
     assert all(each.number == int(each.field[0]) + 1 for each in result.citations)
+
+
+@given(st.lists(CALLS, max_size=3), st.permutations(range(3)), st.integers(1, 3))
+def test_after_shuffling_and_filtering_a_source_is_that_of_an_equal_item(extract, calls, order, kept):
+    shuffle = AfterValidator(lambda items: [items[n] for n in order[:kept] if n < len(items)])
+    result = extract(Annotated[list[Call], shuffle], *each_with_its_own_source(calls))
+    for each in result.citations:
+        assert result.data[int(each.field[0])] == Call(**calls[each.number - 1])
