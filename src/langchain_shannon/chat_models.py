@@ -14,16 +14,16 @@ from langchain_core.messages.utils import count_tokens_approximately
 from langchain_core.outputs import ChatGeneration, ChatGenerationChunk, ChatResult
 from langchain_core.runnables import Runnable, RunnableConfig
 from langchain_core.tools import BaseTool
+from langchain_core.utils.function_calling import convert_to_openai_tool
 from pydantic import Field
 
 from langchain_shannon.binding import ShannonBinding
 from langchain_shannon.caches import SourcedOnly
-from langchain_shannon.cited_output import cited_params_and_parser, keep_exact_calls
 from langchain_shannon.errors import as_model_errors
 from langchain_shannon.messages import PROVIDER, chunk_from, message_from
-from langchain_shannon.messages.history import wire_messages
-from langchain_shannon.structured_output import Method, json_schema_format, keeping_raw, params_and_parser
-from langchain_shannon.tool_definitions import wire_tool
+from langchain_shannon.messages.history import cache_control_of, wire_messages
+from langchain_shannon.structured_output.cited import cited_params_and_parser, keep_exact_calls
+from langchain_shannon.structured_output.plain import Method, json_schema_format, keep_raw, params_and_parser
 from shannon_search import Extraction
 from shannon_search.integration import (
     Call,
@@ -32,6 +32,7 @@ from shannon_search.integration import (
     Json,
     flattened,
     function_choice,
+    refuse_search_tool,
     refuse_unsearched,
 )
 
@@ -219,7 +220,7 @@ class ChatShannon(ChatOptions, BaseChatModel):
         Raises:
             ValueError: A tool is another vendor's search tool.
         """
-        functions = [wire_tool(tool, strict=strict) for tool in tools]
+        functions = [_convert_tool(tool, strict) for tool in tools]
         return self.bind(tools=functions, tool_choice=function_choice(tool_choice), **kwargs)
 
     def with_structured_output(
@@ -241,7 +242,7 @@ class ChatShannon(ChatOptions, BaseChatModel):
             **kwargs: Further parameters to bind.
         """
         params, parser = params_and_parser(schema, method, strict)
-        return self.bind(**kwargs | params) | (keeping_raw(parser) if include_raw else parser)
+        return self.bind(**kwargs | params) | (keep_raw(parser) if include_raw else parser)
 
     @overload
     def with_cited_output(
@@ -283,3 +284,10 @@ class ChatShannon(ChatOptions, BaseChatModel):
         params = flattened(kwargs) | forced
         refuse_unsearched(self._params(None, params))
         return self.bind(**params) | parser
+
+
+def _convert_tool(tool: Any, strict: bool | None) -> Json:
+    """Translate a tool, a function, a Pydantic class or a schema, keeping its `cache_control`."""
+    refuse_search_tool(tool)
+    fields = tool if isinstance(tool, dict) else {"extras": getattr(tool, "extras", None)}
+    return convert_to_openai_tool(tool, strict=strict) | cache_control_of(fields)

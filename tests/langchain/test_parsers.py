@@ -1,6 +1,7 @@
 """`with_structured_output` on replies that hold more, or less, than the JSON."""
 
 import json
+import pickle
 
 import pytest
 from langchain_core.exceptions import ModelRefusalError, OutputParserException
@@ -8,6 +9,8 @@ from pydantic import BaseModel
 
 from langchain_shannon import ChatShannon
 from shannon_search.testing import Reply
+from tests.core.extraction.companies import called
+from tests.replies import DATA, SOURCES
 
 
 class Tag(BaseModel):
@@ -55,3 +58,15 @@ def test_a_refusal_raises_langchains_error_for_it(emulator, method, schema):
     for ask in chain.invoke, lambda question: list(chain.stream(question)):
         with pytest.raises(ModelRefusalError, match="I will not"):
             ask("Which?")
+
+
+def test_the_chains_that_a_release_pickled_still_work(emulator):
+    chains = pickle.loads((DATA / "stored/langchain-chains-1.pickle").read_bytes())
+    model = chains["cited"].first.bound  # all of them share it
+    model.base_url, model.api_key = emulator.base_url, emulator.env["SHANNON_API_KEY"]
+    text = '{"input_tokens": 7}'
+    reply = Reply(text, tool_calls=[{"name": "Usage", "arguments": text}], sources=SOURCES)
+    emulator.script(called('{"data": [1.50]}'), *[reply] * 5)
+    assert str(chains.pop("cited").invoke("Which?").data[0]) == "1.50"
+    assert chains.pop("raw").invoke("Which?")["parsed"].input_tokens == 7
+    assert [dict(chain.invoke("Which?"))["input_tokens"] for chain in chains.values()] == [7] * 4

@@ -28,7 +28,7 @@ def json_schema_of(typed_dict: type) -> Json:
     names: dict[type, str] = {}
     models: dict[str, type[BaseModel]] = {}
 
-    def converted(kind: Any) -> Any:
+    def convert(kind: Any) -> Any:
         if is_typeddict(kind):
             if kind not in names:  # named before it is built, since it may refer to itself
                 names[kind] = f"Model{len(names)}"
@@ -37,23 +37,23 @@ def json_schema_of(typed_dict: type) -> Json:
         origin, arguments = get_origin(kind), get_args(kind)
         if not arguments:
             return kind
-        return (Union if origin is UnionType else origin)[tuple(map(converted, arguments))]
+        return (Union if origin is UnionType else origin)[tuple(map(convert, arguments))]
 
     def fields_of(kind: Any) -> dict[str, Any]:
         fields: dict[str, Any] = {}
         for key, hint in get_type_hints(kind, include_extras=True).items():
-            inner, settings = _unwrapped(hint, is_required=key in kind.__required_keys__)
+            inner, settings = _unwrap(hint, is_required=key in kind.__required_keys__)
             # By alias, because a key may be a name that a Pydantic field cannot have.
-            fields[f"field{len(fields)}"] = (converted(inner), Field(alias=key, **settings))
+            fields[f"field{len(fields)}"] = (convert(inner), Field(alias=key, **settings))
         return fields
 
-    converted(typed_dict)
+    convert(typed_dict)
     root = models[names[typed_dict]]
     root.model_rebuild(_types_namespace=models)
     return root.model_json_schema()
 
 
-def _unwrapped(hint: Any, *, is_required: bool) -> tuple[Any, Json]:
+def _unwrap(hint: Any, *, is_required: bool) -> tuple[Any, Json]:
     """Return a field's own type, and the settings that its wrappers spell."""
     notes: list[Any] = []
     while (wrapper := get_origin(hint)) in (Annotated, Required, NotRequired, ReadOnly):

@@ -1,22 +1,51 @@
-"""The three ways to ask for structured output."""
+"""`with_structured_output`: the three ways to ask for it, and the parsers that read the reply."""
 
 from functools import partial
 from typing import Any, Literal
 
+from langchain_core import output_parsers
+from langchain_core.exceptions import ModelRefusalError
 from langchain_core.messages import AIMessage
+from langchain_core.outputs import ChatGeneration, Generation
 from langchain_core.runnables import Runnable, RunnableConfig, RunnableLambda
 from langchain_core.utils.function_calling import convert_to_openai_tool
 from langchain_core.utils.pydantic import is_basemodel_subclass
 
-from langchain_shannon.parsers import (
-    JsonOutputKeyToolsParser,
-    JsonOutputParser,
-    PydanticOutputParser,
-    PydanticToolsParser,
-)
-from shannon_search.integration import Json
+from shannon_search.integration import Json, after_thinking
 
 Method = Literal["function_calling", "json_mode", "json_schema"]
+
+
+class _ReplyParser:
+    """Makes one of LangChain's parsers raise on a refusal, and skip a `<think>` block before JSON text."""
+
+    def parse_result(self, result: list[Generation], *, partial: bool = False) -> Any:
+        """Parse the message so far."""
+        reply = result[0]
+        message = reply.message if isinstance(reply, ChatGeneration) else None
+        if message and message.response_metadata.get("finish_reason") == "refusal":
+            raise ModelRefusalError.from_refusal(
+                {"type": "refusal", "refusal": reply.text}, raw_message=message
+            )
+        if isinstance(self, output_parsers.JsonOutputParser):
+            result = [Generation(text=after_thinking(reply.text))]
+        return super().parse_result(result, partial=partial)  # type: ignore[misc]
+
+
+class JsonOutputParser(_ReplyParser, output_parsers.JsonOutputParser):
+    """Reads the text as JSON."""
+
+
+class PydanticOutputParser(_ReplyParser, output_parsers.PydanticOutputParser[Any]):
+    """Reads the text as a Pydantic model."""
+
+
+class JsonOutputKeyToolsParser(_ReplyParser, output_parsers.JsonOutputKeyToolsParser):
+    """Reads a function's arguments as JSON."""
+
+
+class PydanticToolsParser(_ReplyParser, output_parsers.PydanticToolsParser):
+    """Reads a function's arguments as a Pydantic model."""
 
 
 def json_schema_format(schema: Any, strict: bool | None = None) -> Json:
@@ -54,13 +83,13 @@ def params_and_parser(schema: Any, method: Method, strict: bool | None) -> tuple
     return params, JsonOutputKeyToolsParser(key_name=name, first_tool_only=True)
 
 
-def keeping_raw(parser: Runnable[Any, Any]) -> Runnable[AIMessage, Json]:
+def keep_raw(parser: Runnable[Any, Any]) -> Runnable[AIMessage, Json]:
     """Return a step that gives `raw`, `parsed` and `parsing_error`: the sources outlive a bad parse."""
-    return RunnableLambda(partial(_parsed_beside_raw, parser), name="parse")
+    return RunnableLambda(partial(parse_beside_raw, parser), name="parse")
 
 
-def _parsed_beside_raw(parser: Runnable[Any, Any], message: AIMessage, config: RunnableConfig) -> Json:
-    # It takes the whole message, because a parser that is fed a stream passes over a failure in silence.
+def parse_beside_raw(parser: Runnable[Any, Any], message: AIMessage, config: RunnableConfig) -> Json:
+    """Parse the whole message, because a parser that is fed a stream ignores failures."""
     try:
         return {"raw": message, "parsed": parser.invoke(message, config), "parsing_error": None}
     except Exception as error:  # the schema's own validators can raise anything
