@@ -1,4 +1,17 @@
-"""An answer as Markdown, with its markers as links. Text from the web stays text."""
+"""An answer as Markdown, with its markers as links.
+
+The model's Markdown is never passed on: what is code to one renderer can be live HTML to another. It is
+parsed and written anew, and the result keeps this invariant:
+
+1. Outside code, the only `<` is a table cell's `<br>`, there is no `![` and no `]:`, and each `](` is ours
+   and leads to http or https. A tag, an image or a link needs one of these, so however a renderer reads
+   the text, it finds none that we did not write.
+2. Code may hold them, so every renderer must see it start and end where we do. Each backtick outside code
+   is a delimiter that we wrote: at most 32 long, and longer than any run inside. Code that would need more
+   is written as text. No line of prose can open another block, and no pipe can split a cell.
+3. If any code does hold them, nothing that could swallow a delimiter comes before one. Each `$` is escaped,
+   and a space follows any word with a `.` or `:` that touches code, since it could be a bare address.
+"""
 
 from dataclasses import replace
 from typing import Any, get_args
@@ -11,9 +24,9 @@ from shannon_search.citations.read.reading import Reading, read
 from shannon_search.citations.read.sentences import Span
 from shannon_search.citations.rewrite.erasing import written_references
 from shannon_search.citations.rewrite.places import places_in
-from shannon_search.render.blocks import written_blocks
+from shannon_search.render.blocks import containers_of, write_blocks
 from shannon_search.render.inline import InlineWriter
-from shannon_search.render.safe_text import as_markdown_text, is_web_url, markdown_link, without_controls
+from shannon_search.render.safe_text import as_markdown_text, is_web_url, text_link, without_controls
 from shannon_search.render.verdicts import VERDICT_LABELS, checked_claims
 
 _NO_SOURCES = (
@@ -22,49 +35,53 @@ _NO_SOURCES = (
 )
 _REFUSED = "No sources: the model refused the request."
 _MAX_DEPTH = 100
+_MAX_CONTAINERS = 50  # cmark-gfm stops opening lists at 100, and would miss the fence of code in them
 
 
 def to_markdown(answer: Answer, sources: ListedSources = "all", *, escape_formulas: bool = False) -> str:
-    """See `Answer.to_markdown`. Escaped, a formula shows as written where none is typeset."""
+    """See `Answer.to_markdown`. `escape_formulas` is for HTML, which shows a formula as it was written."""
     if sources not in get_args(ListedSources):
         raise ValueError(f"sources must be 'all', 'cited' or 'none', not {sources!r}.")
     notice = _REFUSED if answer.finish_reason == "refusal" else _NO_SOURCES
     parts = [f"> **{notice}**"] if answer.search_status == "no_sources" else []
-    parts.append(_body(answer, escape_formulas))
+    parts.append(_write_text(answer, escape_formulas))
     cited = {citation.number for citation in answer.citations} if sources == "cited" else set()
     if listed := [source for source in answer.sources if sources == "all" or source.number in cited]:
-        parts += "**Sources**", "\n".join(map(_source_item, sorted(listed, key=lambda source: source.number)))
+        parts += (
+            "**Sources**",
+            "\n".join(map(_write_source, sorted(listed, key=lambda source: source.number))),
+        )
     if checked := checked_claims(answer):
-        parts += "**Claims checked against their pages**", "\n".join(map(_verdict_item, checked))
+        parts += "**Claims checked against their pages**", "\n".join(map(_write_verdict, checked))
     return "\n\n".join(filter(None, parts))
 
 
-def _source_item(source: Source) -> str:
-    label = as_markdown_text(source.title) or as_markdown_text(source.url)
+def _write_source(source: Source) -> str:
     address = f" \\({as_markdown_text(source.url)}\\)" if source.title and not is_web_url(source.url) else ""
-    return f"- [{source.number}] {markdown_link(label, source.url)}{address}"
+    return f"- [{source.number}] {text_link(source.title.strip() or source.url, source.url)}{address}"
 
 
-def _verdict_item(citation: Citation) -> str:
+def _write_verdict(citation: Citation) -> str:
     verdict = VERDICT_LABELS[str(citation.verdict)]
     reason = f" ({as_markdown_text(citation.reason)})" if citation.reason else ""
     item = f"- [{citation.number}] **{verdict}**{reason}: {as_markdown_text(citation.claim)}"
     return f"{item}\n  > “{as_markdown_text(citation.quote)}”" if citation.quote else item
 
 
-def _body(answer: Answer, escape_formulas: bool) -> str:
+def _write_text(answer: Answer, escape_formulas: bool) -> str:
     text = without_controls(answer.text)
-    if _is_too_deep(text):
+    reading = None if _is_too_deep(text) else read(text, answer.sources)
+    # Our reading can find lists where plain Markdown has none, as after a fence that a marker follows.
+    if not reading or any(len(containers_of(block)) > _MAX_CONTAINERS for block in reading.layout.blocks):
         # No real answer gets here. The entity keeps the line from beginning a list or a heading.
         return "&#32;" + as_markdown_text(text)
-    reading = read(text, answer.sources)
     places = places_in(answer, reading)
     formulas = sorted({*formula_spans(text, reading.layout)} & {*reading.literals}) if escape_formulas else []
-    reading = _with_whole_formulas(reading, formulas)
-    return written_blocks(text, _shown_blocks(reading), InlineWriter(reading, places, formulas))
+    reading = _keep_formulas_whole(reading, formulas)
+    return write_blocks(text, _blocks_to_show(reading), InlineWriter(reading, places, formulas))
 
 
-def _with_whole_formulas(reading: Reading, formulas: list[Span]) -> Reading:
+def _keep_formulas_whole(reading: Reading, formulas: list[Span]) -> Reading:
     """Keep a line of a displayed formula, such as "=" or "- b", from making a heading or a list."""
     text = reading.text
     displayed = [
@@ -77,7 +94,7 @@ def _with_whole_formulas(reading: Reading, formulas: list[Span]) -> Reading:
     return reading._replace(layout=layout_of(masked(text, displayed, OPAQUE)))
 
 
-def _shown_blocks(reading: Reading) -> list[Block]:
+def _blocks_to_show(reading: Reading) -> list[Block]:
     """Leave out the written references that our own list of sources replaces."""
     left = masked(reading.text, written_references(reading, lambda entry: entry.source is not None), "\0")
     shown = []

@@ -1,46 +1,17 @@
 import json
 import re
-from html.parser import HTMLParser
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from markdown_it import MarkdownIt
 
 from shannon_search import Answer
+from tests.core.render.renderers import MARKDOWN_IT, WITH_TABLES, Page
 from tests.replies import DATA, SOURCES, annotation
-
-# Another parser than ours, which lets everything through, with tables and without.
-TRUSTING = MarkdownIt("commonmark").enable(["table", "strikethrough"])
-READERS = TRUSTING, MarkdownIt("commonmark")
-for reader in READERS:
-    reader.validateLink = lambda url: True
-
-
-class Page(HTMLParser):
-    def __init__(self, html):
-        super().__init__()
-        self.tags, self.attributes, self.links, self.text, self._in_link = set(), set(), [], "", False
-        self.feed(html)
-
-    def handle_starttag(self, tag, attrs):
-        self.tags.add(tag)
-        self.attributes.update(name for name, _ in attrs)
-        if tag == "a":
-            self._in_link = True
-            self.links.append(("", dict(attrs).get("href")))
-
-    def handle_endtag(self, tag):
-        self._in_link &= tag != "a"
-
-    def handle_data(self, data):
-        self.text += data
-        if self._in_link:
-            self.links[-1] = (self.links[-1][0] + data, self.links[-1][1])
 
 
 def pages(answer):
-    return Page(answer.to_html()), *(Page(reader.render(answer.to_markdown())) for reader in READERS)
+    return Page(answer.to_html()), *(Page(reader.render(answer.to_markdown())) for reader in MARKDOWN_IT)
 
 
 def test_markers_become_links_and_sources_are_listed(cite):
@@ -254,7 +225,10 @@ CASES = json.loads((DATA / "render-cases.json").read_bytes())
 @pytest.mark.parametrize("case", CASES, ids=[case["name"] for case in CASES])
 def test_the_reported_faults_of_other_products(written, case):
     answer = written(case["text"])
-    for html in answer.to_html("none"), *(reader.render(answer.to_markdown("none")) for reader in READERS):
+    for html in (
+        answer.to_html("none"),
+        *(reader.render(answer.to_markdown("none")) for reader in MARKDOWN_IT),
+    ):
         assert all(each in html for each in case["html_has"])
         assert not any(each in html for each in case["html_lacks"])
 
@@ -270,7 +244,7 @@ def test_the_reported_faults_of_other_products(written, case):
     ],
 )
 def test_the_text_means_the_same_after_it_is_written_anew(text):
-    assert TRUSTING.render(Answer(text=text).to_markdown()) == TRUSTING.render(text)
+    assert WITH_TABLES.render(Answer(text=text).to_markdown()) == WITH_TABLES.render(text)
 
 
 @pytest.mark.parametrize(
