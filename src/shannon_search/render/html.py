@@ -19,5 +19,5 @@ _SANITIZER = nh3.Cleaner(
 def to_html(answer: Answer, sources: ListedSources = "all") -> str:
     """See `Answer.to_html`."""
     html = _SANITIZER.clean(MARKDOWN.html(to_markdown(answer, sources, escape_formulas=True)))
-    # The second and third classes keep Jupyter from reading two prices as a formula.
+    # The two `_ignore` classes keep Jupyter from reading the text between two prices as a formula.
     return f'<div class="shannon-answer tex2jax_ignore mathjax_ignore">\n{html}</div>'

@@ -27,7 +27,7 @@ from shannon_search.citations.rewrite.places import places_in
 from shannon_search.render.blocks import containers_of, write_blocks
 from shannon_search.render.inline import InlineWriter
 from shannon_search.render.safe_text import as_markdown_text, is_web_url, text_link, without_controls
-from shannon_search.render.verdicts import VERDICT_LABELS, checked_claims
+from shannon_search.render.wording import checked_claims, describe_source, describe_verdict, verdicts_heading
 
 _NO_SOURCES = (
     "No sources: this answer was written without search results. Either nothing was found, or the "
@@ -52,19 +52,21 @@ def to_markdown(answer: Answer, sources: ListedSources = "all", *, escape_formul
             "\n".join(map(_write_source, sorted(listed, key=lambda source: source.number))),
         )
     if checked := checked_claims(answer):
-        parts += "**Claims checked against their pages**", "\n".join(map(_write_verdict, checked))
+        parts += f"**{verdicts_heading(checked)}**", "\n".join(map(_write_verdict, checked))
     return "\n\n".join(filter(None, parts))
 
 
 def _write_source(source: Source) -> str:
-    address = f" \\({as_markdown_text(source.url)}\\)" if source.title and not is_web_url(source.url) else ""
-    return f"- [{source.number}] {text_link(source.title.strip() or source.url, source.url)}{address}"
+    item = f"- [{source.number}] {text_link(describe_source(source), source.url)}"
+    has_unlinked_url = source.title and source.url and not is_web_url(source.url)
+    return f"{item} {as_markdown_text(f'({source.url})')}" if has_unlinked_url else item
 
 
 def _write_verdict(citation: Citation) -> str:
-    verdict = VERDICT_LABELS[str(citation.verdict)]
     reason = f" ({as_markdown_text(citation.reason)})" if citation.reason else ""
-    item = f"- [{citation.number}] **{verdict}**{reason}: {as_markdown_text(citation.claim)}"
+    item = (
+        f"- [{citation.number}] **{describe_verdict(citation)}**{reason}: {as_markdown_text(citation.claim)}"
+    )
     return f"{item}\n  > “{as_markdown_text(citation.quote)}”" if citation.quote else item
 
 

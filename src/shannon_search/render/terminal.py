@@ -4,11 +4,11 @@ from collections.abc import Iterator
 
 from shannon_search.answer import Answer
 from shannon_search.render.safe_text import one_line, without_controls
-from shannon_search.render.verdicts import VERDICT_LABELS, checked_claims
+from shannon_search.render.wording import checked_claims, describe_source, describe_verdict, verdicts_heading
 
 
 def as_terminal_text(text: str) -> str:
-    """Return a piece of the answer. A carriage return could overwrite what is on the screen."""
+    """Return `text` without control codes or carriage returns, which could overwrite the screen."""
     return without_controls(text).replace("\r", "")
 
 
@@ -18,13 +18,14 @@ def lines_after_text(answer: Answer, *, bold: bool) -> Iterator[str]:
     if answer.sources:
         yield heading.format("Sources")
     for source in sorted(answer.sources, key=lambda source: source.number):
-        yield one_line(f"[{source.number}] {source.title}{'' if source.cited else ' (not cited)'}")
-        yield f"    {one_line(source.url)}"
+        name = describe_source(source, url_as_name=False)
+        yield one_line(f"[{source.number}] {name}{'' if source.cited else ' (not cited)'}")
+        if source.url:
+            yield f"    {one_line(source.url)}"
     if checked := checked_claims(answer):
-        yield heading.format("Claims checked against their pages")
+        yield heading.format(verdicts_heading(checked))
     for citation in checked:
-        verdict = VERDICT_LABELS[str(citation.verdict)]
         reason = f" ({citation.reason})" if citation.reason else ""
-        yield one_line(f"[{citation.number}] {verdict}{reason}: {citation.claim}")
+        yield one_line(f"[{citation.number}] {describe_verdict(citation)}{reason}: {citation.claim}")
         if citation.quote:
             yield f'    "{one_line(citation.quote)}"'
