@@ -53,8 +53,9 @@ def _pair_by_place(value: Any, parts: dict[Step, Any], written: Written) -> dict
     if isinstance(written.value, dict) and not isinstance(value, tuple) and written.shape.has("properties"):
         return {name: written.fields[name] for name in parts if name in written.fields}
     keeps_order = isinstance(value, Mapping if isinstance(written.value, dict) else list | tuple)
-    if keeps_order and len(parts) == len(written.parts):
-        return dict(zip(parts, written.parts.values(), strict=True))
+    is_named_tuple = hasattr(value, "_fields")  # its last items may be defaults
+    if keeps_order and (len(parts) == len(written.parts) or is_named_tuple):
+        return dict(zip(parts, written.parts.values(), strict=False))
     return {}
 
 

@@ -11,7 +11,7 @@ from shannon_search.extraction.paths import Step
 from shannon_search.wire.request import Json
 
 _TYPES = {str: "string", list: "array", dict: "object", type(None): "null"}
-_FORMATS_WITHOUT_BRACKETS = ("date", "date-time", "time", "duration")
+_TIME_FORMATS = ("date", "date-time", "time", "duration")
 
 
 class GenerateGuide(GenerateJsonSchema):
@@ -24,11 +24,13 @@ class GenerateGuide(GenerateJsonSchema):
         if alias := schema.get("validation_alias"):
             choices = alias if isinstance(alias[0], list) else [[alias] if isinstance(alias, str) else alias]
             marked["x-aliases"] = [path[0] for path in choices if len(path) == 1]
-        if schema["type"] in ("decimal", "fraction"):
+        if schema["type"] in ("decimal", "fraction") or result.get("format") == "fraction":
             marked["x-exact"] = True
         is_function = schema["type"].startswith("function-")
         if is_function or schema["type"] == "chain" or schema.get("post_init") or schema.get("custom_init"):
             marked["x-validator"] = True
+        if schema.get("metadata", {}).get("pydantic_js_annotation_functions"):
+            marked["x-validator"] = True  # `WithJsonSchema` replaces what is inside, marks and all
         if is_function and schema["function"]["type"] == "with-info":
             marked["x-sees-other-fields"] = True
         return result
@@ -88,11 +90,13 @@ class Shape:
 
     def allows_brackets(self) -> bool:
         """Whether a bracket can be part of a valid value, as it cannot be of a number, a date or a choice."""
-        if not self.types or self.types & {"array", "object"}:
-            return True
+        return not self.types or bool(self.types & {"array", "object"}) or self.allows_any_text()
+
+    def allows_any_text(self) -> bool:
+        """Whether the schema asks for a string that is not a number, a date or a choice."""
         return not self.has("x-exact") and any(
             "string" in form.get("type", ())
-            and form.get("format") not in _FORMATS_WITHOUT_BRACKETS
+            and form.get("format") not in _TIME_FORMATS
             and not form.keys() & {"enum", "const"}
             for form in self._forms
         )

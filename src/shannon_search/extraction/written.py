@@ -74,11 +74,10 @@ class Written:
         return float(self.value) if isinstance(self.value, float) else self.value
 
     def _is_not_finite(self) -> bool:
-        wants_number = "number" in self.shape.types and "string" not in self.shape.types
-        if isinstance(self.value, float) or (isinstance(self.value, str) and wants_number):
-            with suppress(ValueError):
-                return not math.isfinite(float(self.value))
-        return False
+        if isinstance(self.value, str) and "number" in self.shape.types and not self.shape.allows_any_text():
+            with suppress(ValueError):  # Pydantic would make a float of the string "NaN"
+                return self.value not in self.shape.choices and not math.isfinite(float(self.value))
+        return isinstance(self.value, float) and not math.isfinite(self.value)
 
 
 def decode(value: Any) -> Any:

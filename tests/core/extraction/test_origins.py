@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from datetime import date, datetime, timedelta
 from decimal import Decimal
-from typing import Annotated
+from typing import Annotated, NamedTuple
 
 import pytest
 from hypothesis import given
@@ -14,6 +14,7 @@ from pydantic import (
     BeforeValidator,
     Field,
     HttpUrl,
+    WithJsonSchema,
     field_validator,
     model_validator,
 )
@@ -174,6 +175,20 @@ class SwappedAtInit:
 def test_fields_that_are_both_swapped_and_rewritten_are_uncited(extract, kind):
     result = extract(tuple[kind, kind], [{"low": 7, "high": 3}] * 2, {"0.low": [1], "1.high": [2]})
     assert result.citations == []
+
+
+def test_a_schema_written_by_hand_does_not_hide_a_validator(extract):
+    kind = Annotated[list[Annotated[list[int], AfterValidator(sorted)]], WithJsonSchema({"type": "array"})]
+    assert cited(extract(kind, [[9, 8]], {"0.0": [1], "0.1": [2]})) == [("0.0", 2), ("0.1", 1)]
+
+
+def test_a_named_tuples_default_has_no_source(extract):
+    class Size(NamedTuple):
+        width: int
+        height: int = 3
+
+    result = extract(Size, [3], {"data": [1]})
+    assert (cited(result), result.uncited) == ([("0", 1)], ["1"])
 
 
 def test_a_validator_that_only_checks_costs_no_citation(extract):

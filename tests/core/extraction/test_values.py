@@ -6,7 +6,7 @@ import pickle
 from decimal import Decimal
 from fractions import Fraction
 from functools import partial
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 import pytest
 from langchain_core.caches import InMemoryCache
@@ -143,7 +143,7 @@ def test_every_way_refuses_nan(emulator, api, way):
 
 @pytest.mark.parametrize(
     ("kind", "text"),
-    [(Any, "[Infinity]"), (float, "-1e999"), (float | None, '"nan"'), (list[float], '"[NaN]"')],
+    [(Any, "[Infinity]"), (float, "-1e999"), (float | Literal["none"], '"nan"'), (list[float], '"[NaN]"')],
 )
 def test_a_number_that_is_not_finite_is_refused_in_any_spelling(value_of, kind, text):
     with pytest.raises(ExtractionError, match="not a finite number"):
