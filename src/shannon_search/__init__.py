@@ -1,18 +1,14 @@
 """Cited web answers from the Shannon AI API."""
 
-import sys
 from importlib import import_module
 from typing import TYPE_CHECKING
-
-from shannon_search.pickles import MovedModules
-
-sys.meta_path.append(MovedModules())
 
 _HOMES = {
     "Answer": "answer",
     "AsyncSearchTool": "tool",
     "Bibliography": "bibliography",
     "Citation": "answer",
+    "Claim": "answer",
     "Extraction": "extraction",
     "ExtractionError": "extraction",
     "FieldCitation": "extraction",
@@ -32,7 +28,7 @@ _HOMES = {
 }
 
 if TYPE_CHECKING:
-    from shannon_search.answer import Answer, Citation, SearchStatus, Source, ToolCall, Usage, Verdict
+    from shannon_search.answer import Answer, Citation, Claim, SearchStatus, Source, ToolCall, Usage, Verdict
     from shannon_search.bibliography import Bibliography
     from shannon_search.client import ShannonClient
     from shannon_search.errors import (
@@ -62,6 +58,7 @@ __all__ = [
     "AsyncSearchTool",
     "Bibliography",
     "Citation",
+    "Claim",
     "Extraction",
     "ExtractionError",
     "FieldCitation",

@@ -54,7 +54,7 @@ class Source(_Frozen):
     """The page's address, as sent; empty for a source that is not on the web."""
     cited: bool = False
     """Whether some citation names this source."""
-    key: _Text | None = Field(default=None, exclude_if=not_)
+    key: _Text | None = Field(default=None, exclude_if=not_, coerce_numbers_to_str=True)
     """Your name for the source, such as `"handbook.pdf:3"`. Without it or a URL, one is made from `text`."""
     text: _Text | None = Field(default=None, exclude_if=not_, repr=False)
     """The source's own words. A verifier reads them in place of the page, and no view shows them."""
@@ -74,31 +74,13 @@ class Source(_Frozen):
         return fields
 
 
-def _numbered(sources: Iterable[Source | Mapping[str, Any]]) -> list[Source]:
-    by_number: dict[int, Source] = {}
-    for position, given in enumerate(sources, 1):
-        if isinstance(given, Source):
-            source = given
-        elif isinstance(given, Mapping) and "url" in given:
-            number = next((given[key] for key in ("number", "index") if given.get(key) is not None), position)
-            source = Source(number=number, title=given.get("title") or "", url=given["url"])
-        else:
-            raise ValueError(f"Source {position} is neither a Source nor a dict with a 'url': {given!r:.200}")
-        if (first := by_number.setdefault(source.number, source)).url != source.url:
-            raise ValueError(
-                f"Two sources have the number {source.number}: {first.url} and {source.url}. "
-                "A Bibliography gives the sources of several searches one numbering."
-            )
-    return list(by_number.values())
-
-
 class Citation(_Frozen):
     """One place in the text that names one source. The marker `[1, 2]` gives two."""
 
     number: int
     """The number of the source."""
     url: _Text
-    """The source's address."""
+    """The source's address; empty if it is not on the web."""
     title: _Text
     """The source's title."""
     start_index: int
@@ -112,11 +94,29 @@ class Citation(_Frozen):
     claim_end: int
     """Where the claim ends."""
     verdict: Verdict | None = None
-    """Whether the cited page backs the claim; None until a `Verifier` has checked it."""
+    """Whether the claim is backed, in part at least by this source; None until a `Verifier` checks it."""
     quote: _Text | None = None
-    """The page's own words that back the claim."""
+    """The source's own words that back the claim, or a part of it."""
     reason: _Text | None = None
     """One short sentence on why the verdict is not `"supported"`."""
+
+
+class Claim(_Frozen):
+    """A statement of an answer: a sentence, a list item or a table row."""
+
+    text: _Text
+    """What it says, without markers."""
+    numbers: list[int] = Field(default_factory=list)
+    """The sources that it cites, in text order. A number that names no source is not among them."""
+    verdict: Verdict | None = None
+    """The best verdict of its citations: `"supported"`, then `"unchecked"`, then `"not_found"`.
+
+    None without a citation or a check.
+    """
+    start_index: int
+    """Where it starts: `answer.text[start_index:end_index]` is the claim with its markers."""
+    end_index: int
+    """Where it ends."""
 
 
 _ALWAYS_COUNTED = ("input_tokens", "output_tokens", "total_tokens")
@@ -188,17 +188,28 @@ class Answer(_Frozen):
             return NotImplemented
         return {**vars(self), "id": None} == {**vars(other), "id": None}
 
+    @property
+    def claims(self) -> list[Claim]:
+        """Every statement in text order, cited or not. It is worked out at each access, and is not stored.
+
+        Unless they cite a source, headings, questions and lead-ins that end in a colon are no statements.
+        Code and written references never are.
+        """
+        from shannon_search.citations.read.claims import claims_of
+
+        return claims_of(self)
+
     @classmethod
     def from_text(cls, text: str, sources: Iterable[Source | Mapping[str, Any]]) -> Answer:
         """Find the citations in any text whose markers name `sources`, such as the output of a RAG chain.
 
         Args:
             text: The text, with markers such as `[1]`.
-            sources: `Source`s, or dicts with a `url` and optionally a `title`. A dict's number is its
-                `number`, or else its `index`, or else its position counted from 1.
+            sources: `Source`s, or dicts of their fields with at least a `url`, a `key` or a `text`. A
+                dict's number is its `number`, or else its `index`, or else its position counted from 1.
 
         Raises:
-            ValueError: A source has no URL, or two pages have one number.
+            ValueError: A dict has none of the three, or two sources have one number.
 
         Example:
             ```python
@@ -211,8 +222,9 @@ class Answer(_Frozen):
             ```
         """
         from shannon_search.citations.read.resolve import for_text
+        from shannon_search.citations.sources import parse_numbered_sources
 
-        listed = _numbered(sources)
+        listed = parse_numbered_sources(sources)
         return for_text(
             cls(text=text, sources=listed, search_status="found" if listed else "no_sources"), text
         )
@@ -223,18 +235,13 @@ class Answer(_Frozen):
         Text, spans and verdicts stay in step. A number that named no source becomes `[7?]`, since it could
         otherwise come to name one.
         """
-        from shannon_search.citations.rewrite.renumbering import compact
+        from shannon_search.citations.rewrite.pipeline import compact
 
         return compact(self)
 
     def uncited_claims(self) -> list[str]:
-        """Return the statements that cite no source, in text order and without markers.
-
-        Headings, code, questions, lead-ins that end in a colon and written references are no statements.
-        """
-        from shannon_search.citations.read.uncited import uncited_claims
-
-        return uncited_claims(self)
+        """Return the text of each of the `claims` that cites no source."""
+        return [claim.text for claim in self.claims if not claim.numbers]
 
     def to_markdown(self, sources: ListedSources = "all") -> str:
         """Return the text with each marker as a link, then the list of sources and any verdicts.

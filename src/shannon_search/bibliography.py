@@ -1,45 +1,51 @@
 """One numbering for the sources of several answers."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, Literal, Self
+from typing import Any, Literal, Self, TypeVar, cast
 
-from pydantic import BaseModel, ConfigDict, PrivateAttr, field_validator
+from pydantic import BaseModel, ConfigDict, PrivateAttr, field_validator, model_validator
 
-from shannon_search.answer import Answer, Source
-from shannon_search.citations.rewrite.renumbering import renumbered
-from shannon_search.citations.urls import page_key
+from shannon_search.answer import Answer, Citation, Source
+from shannon_search.citations.rewrite.pipeline import renumber
+from shannon_search.citations.sources import identity, merge_by_number, parse_source
+from shannon_search.extraction import Extraction, FieldCitation
 from shannon_search.forks import ProcessLock
 
 RESERVED = "reserved:"
 """Begins the URL of a placeholder, which keeps a number of unknown meaning from naming any page."""
 
+_Result = TypeVar("_Result", bound=Answer | Extraction[Any])
+
 # One for all bibliographies, so that each can be copied and pickled. It is held for microseconds.
 _LOCK = ProcessLock()
 
 
-def _checked(sources: list[Source]) -> list[Source]:
+def _validate_sources(sources: list[Source]) -> list[Source]:
     numbers = [source.number for source in sources]
-    if len({source.url for source in sources}) < len(numbers) or numbers != list(range(1, len(numbers) + 1)):
-        raise ValueError("A bibliography's sources must have distinct URLs and be numbered 1, 2, 3, ...")
-    return sources
+    distinct = {(source.key,) if source.key else source.url for source in sources}
+    if len(distinct) < len(numbers) or numbers != list(range(1, len(numbers) + 1)):
+        raise ValueError(
+            "A bibliography's sources must have distinct URLs or keys and be numbered 1, 2, 3, ..."
+        )
+    return [source.model_copy(update={"text": None}) if source.text else source for source in sources]
 
 
 @dataclass
 class _Index:
-    """Finds a page's number. It is only a cache, so it makes no two bibliographies differ."""
+    """Finds a source's number. It is only a cache, so it makes no two bibliographies differ."""
 
     sources: list[Source] = field(default_factory=list, compare=False)
     by_url: dict[str, int] = field(default_factory=dict, compare=False)
-    by_page: dict[str, int] = field(default_factory=dict, compare=False)
+    by_identity: dict[tuple[str, str], int] = field(default_factory=dict, compare=False)
 
     def enter(self, source: Source) -> Source:
-        """Return `source` with its page's number and first URL."""
+        """Return `source` with the number and the URL that it had when it first came."""
         # A stored list may hold two spellings of one page, and each keeps the number that it was given.
-        number = self.by_url.get(source.url) or self.by_page.get(page_key(source.url))
-        if number is None:
-            self.append(source.model_copy(update={"number": len(self.sources) + 1}))
-            return self.sources[-1]
+        number = (not source.key and self.by_url.get(source.url)) or self.by_identity.get(identity(source))
+        if not number:
+            number = len(self.sources) + 1
+            self.append(source.model_copy(update={"number": number, "text": None}))
         first = self.sources[number - 1]
         if source.cited and not first.cited:
             self.sources[number - 1] = first.model_copy(update={"cited": True})
@@ -47,12 +53,13 @@ class _Index:
 
     def append(self, source: Source) -> None:
         self.sources.append(source)
-        self.by_url[source.url] = source.number
-        self.by_page.setdefault(page_key(source.url), source.number)
+        self.by_identity.setdefault(identity(source), source.number)
+        if not source.key:
+            self.by_url[source.url] = source.number
 
 
 class Bibliography(BaseModel):
-    """Gives each page one number across a conversation or an agent's run.
+    """Gives each source one number across a conversation or an agent's run.
 
     It is safe across threads. Store it with `model_dump_json` and open it with `model_validate_json`.
 
@@ -69,29 +76,49 @@ class Bibliography(BaseModel):
 
     model_config = ConfigDict(validate_assignment=True)
 
-    format: Literal[1] = 1
-    """The version of the stored form."""
+    format: Literal[1, 2] = 1
+    """The version of the stored form: 2 if a source has a key."""
     sources: list[Source] = []
-    """Every source so far, in number order. `cited` says whether any answer cited it."""
+    """Every source so far, in number order and without its `text`. `cited` says if any answer cited it."""
 
     _index: _Index = PrivateAttr(default_factory=_Index)
-    _check_sources = field_validator("sources")(_checked)
+    _check_sources = field_validator("sources")(_validate_sources)
 
-    def add(self, answer: Answer) -> Answer:
-        """Return `answer` in this numbering, with its text, spans, sources and citations in step.
+    @model_validator(mode="after")
+    def _update_format(self) -> Self:
+        # Not an assignment, which would run this validator again.
+        vars(self)["format"] = 2 if any(source.key for source in self.sources) else 1
+        return self
 
-        A marker that named no source becomes `[7?]` or the like, since here it could come to name one.
+    def register(self, sources: Iterable[Source | Mapping[str, Any]]) -> list[Source]:
+        """Return each source with its number here, so that a prompt can show it before anything cites it.
+
+        Args:
+            sources: `Source`s, or dicts as for `Answer.from_text`. The numbers that they have are ignored.
+
+        Raises:
+            ValueError: A source has no URL, key or text. None is then registered.
         """
-        cited = {page_key(citation.url) for citation in answer.citations}
-        entered: dict[int, Source] = {}
-        successors = {}
-        with _LOCK:
-            index = self._current_index()
-            for source in sorted(answer.sources, key=lambda source: source.number):
-                new = index.enter(source.model_copy(update={"cited": page_key(source.url) in cited}))
-                successors[source.number] = entered.setdefault(new.number, new)
-            self.sources[:] = index.sources
-        return renumbered(answer, successors)
+        return self._enter([parse_source(given, position) for position, given in enumerate(sources, 1)])
+
+    def add(self, answer: _Result) -> _Result:
+        """Return an `Answer` or an `Extraction` in this numbering, with its sources and citations in step.
+
+        An answer's text and spans follow. A marker that named no source becomes `[7?]` or the like, since
+        here it could come to name one.
+        """
+        if not isinstance(answer, Answer | Extraction):
+            raise TypeError(f"add takes an Answer or an Extraction, not {type(answer).__name__}.")
+        citations: Sequence[Citation | FieldCitation] = answer.citations
+        numbers = {citation.number for citation in citations}
+        old = sorted(answer.sources, key=lambda source: source.number)
+        cited = {identity(source) for source in old if source.number in numbers}
+        new = self._enter([source.model_copy(update={"cited": identity(source) in cited}) for source in old])
+        merged = {source.number: source for source in merge_by_number(new)}
+        successors = {before.number: merged[after.number] for before, after in zip(old, new, strict=True)}
+        if isinstance(answer, Answer):
+            return cast(_Result, renumber(answer, successors))
+        return cast(_Result, _renumber_fields(answer, successors))
 
     def resolve(self, text: str) -> Answer:
         """Return a text written in this numbering, such as an agent's final answer, with its citations."""
@@ -99,10 +126,19 @@ class Bibliography(BaseModel):
             sources = [source for source in self.sources if not source.url.startswith(RESERVED)]
         return Answer.from_text(text, sources)
 
+    def _enter(self, sources: list[Source]) -> list[Source]:
+        with _LOCK:
+            index = self._current_index()
+            entered = [index.enter(source) for source in sources]
+            self.sources[:] = index.sources
+            if any(source.key for source in entered):
+                vars(self)["format"] = 2
+        return entered
+
     def _current_index(self) -> _Index:
         if self._index.sources != self.sources:
             index = _Index()
-            for source in _checked(self.sources):
+            for source in _validate_sources(self.sources):
                 index.append(source)
             self._index = index
         return self._index
@@ -124,3 +160,15 @@ class Bibliography(BaseModel):
 
     def __setstate__(self, state: dict[Any, Any]) -> None:
         super().__setstate__({**state, "__pydantic_private__": {"_index": _Index()}})
+
+
+def _renumber_fields(extraction: Extraction[Any], successors: Mapping[int, Source]) -> Extraction[Any]:
+    citations: dict[tuple[str, int], FieldCitation] = {}
+    for citation in extraction.citations:
+        source = successors[citation.number]
+        moved = citation.model_copy(
+            update={"number": source.number, "url": source.url, "title": source.title}
+        )
+        citations.setdefault((citation.field, source.number), moved)
+    sources = sorted(merge_by_number(successors.values()), key=lambda source: source.number)
+    return extraction.model_copy(update={"sources": sources, "citations": list(citations.values())})

@@ -1,9 +1,10 @@
 """`search_web` for any framework that takes a function as a tool."""
 
 # Released pickles look for `SearchInput` and `SearchResult` here.
-from shannon_search.integration.search_web import SearchInput as SearchInput
-from shannon_search.integration.search_web import SearchResult as SearchResult
-from shannon_search.integration.search_web import ToolBase, asearch_result, search_result
+from shannon_search.agents.search_web import SearchInput as SearchInput
+from shannon_search.agents.search_web import SearchResult as SearchResult
+from shannon_search.agents.search_web import asearch_result, search_result
+from shannon_search.integration.shared_client import ToolBase
 
 
 class SearchTool(ToolBase):

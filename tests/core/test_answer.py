@@ -1,9 +1,12 @@
+from itertools import pairwise
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from shannon_search import Answer, Source
 from shannon_search.citations.read.resolve import for_text
+from tests.replies import annotation
 
 A, B = "https://a.example/", "https://b.example/"
 
@@ -84,6 +87,63 @@ def test_a_compact_text_read_afresh_says_the_same(written, text):
 )
 def test_uncited_claims_are_the_statements_without_a_source(written, text, claims):
     assert written(text).uncited_claims() == claims
+
+
+def test_claims_are_all_statements_in_text_order(written):
+    answer = written("# Bridge\n\nIt opened [2] and is long [1, 2]. It is red. Is it? It is new [7].")
+    assert [(each.text, each.numbers, each.verdict) for each in answer.claims] == [
+        ("It opened and is long.", [2, 1], None),
+        ("It is red.", [], None),
+        ("It is new.", [], None),
+    ]
+    assert [answer.text[each.start_index : each.end_index] for each in answer.claims] == [
+        "It opened [2] and is long [1, 2].",
+        "It is red.",
+        "It is new [7].",
+    ]
+    assert "claims" not in answer.model_dump()
+
+
+def test_a_heading_or_a_question_that_cites_is_a_claim(written):
+    assert [each.numbers for each in written("# An old bridge [1]\n\nIs it red [2]?").claims] == [[1], [2]]
+
+
+def test_a_marker_that_only_an_annotation_shows_is_no_part_of_the_next_claim(cite):
+    answer = cite("It is old.† It is red.", [annotation(1, 10, 11)])
+    assert [(each.text, each.numbers) for each in answer.claims] == [("It is old.", [1]), ("It is red.", [])]
+
+
+@pytest.mark.parametrize(
+    ("verdicts", "verdict"),
+    [
+        (("not_found", "supported"), "supported"),
+        (("unchecked", "supported"), "supported"),
+        (("not_found", "unchecked"), "unchecked"),
+        (("not_found", "not_found"), "not_found"),
+    ],
+)
+def test_a_claim_has_the_best_verdict_of_its_citations(written, verdicts, verdict):
+    answer = written("It is old [1, 2]. It is red.")
+    citations = [a.model_copy(update={"verdict": b}) for a, b in zip(answer.citations, verdicts, strict=True)]
+    assert [each.verdict for each in answer.model_copy(update={"citations": citations}).claims] == [
+        verdict,
+        None,
+    ]
+
+
+@given(st.lists(st.sampled_from([*PIECES, "\n\n# Title", "?", ". Next"])).map("".join))
+def test_claims_do_not_overlap_and_hold_every_citation(written, text):
+    answer = written("Start " + text)
+    claims = answer.claims
+    assert all(one.end_index <= other.start_index for one, other in pairwise(claims))
+    assert {(each.start_index, number) for each in claims for number in each.numbers} == {
+        (each.claim_start, each.number) for each in answer.citations
+    }
+
+
+def test_an_edit_that_changes_a_claims_sources_takes_its_verdicts_away(written):
+    answer = checked(written("It is old [1] and red [2]."))
+    assert for_text(answer, "It is old [1] and red.").citations[0].verdict is None
 
 
 def test_an_edit_keeps_the_verdict_of_each_citation_whose_claim_and_source_stay(written):

@@ -3,8 +3,8 @@ from langchain_core.caches import InMemoryCache
 from langchain_core.callbacks import get_usage_metadata_callback
 from langgraph.graph.message import add_messages
 
-from langchain_shannon import ChatShannon, answer_from, message_from
-from shannon_search import IncompleteReplyError, Usage
+from langchain_shannon import ChatShannon, answer_from, documents_from, message_from
+from shannon_search import Answer, IncompleteReplyError, Usage
 from shannon_search.evidence import PageReader, Verifier
 from shannon_search.testing import RawReply, Reply
 from tests.replies import QUESTION, SOURCES, chunk, sse
@@ -90,3 +90,30 @@ def test_stream_usage_asks_for_the_counts_where_that_is_needed(emulator, api, ma
     asked = {"include_usage": True} if api == "chat_completions" else None
     assert [request.body.get("stream_options") for request in emulator.requests] == [asked, None, None]
     assert not any("stream_usage" in request.body for request in emulator.requests)
+
+
+def test_a_private_passage_shows_its_title_and_page_and_neither_a_link_nor_its_text():
+    passage = {"title": "Handbook", "key": "handbook.pdf:3", "text": "A secret.", "page": 3}
+    answer = Answer.from_text("It is hot [1].", [passage, {"text": "Another secret."}])
+    message = message_from(answer)
+    [annotation] = message.content_blocks[0]["annotations"]
+    assert (annotation["title"], annotation["extras"]["page"], "url" in annotation) == (
+        "Handbook",
+        "3",
+        False,
+    )
+
+    documents = documents_from(message)
+    assert [each.page_content for each in documents] == ["It is hot.", "Source 2"]
+    assert documents[0].metadata == {
+        "source": "handbook.pdf:3",
+        "url": "",
+        "key": "handbook.pdf:3",
+        "title": "Handbook",
+        "page": "3",
+        "number": 1,
+        "cited": True,
+        "content_kind": "claims",
+    }
+    assert "secret" not in f"{message.content_blocks}{documents}"
+    assert answer_from(message) == answer

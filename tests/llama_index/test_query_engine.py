@@ -4,12 +4,14 @@ import pytest
 from llama_index.core.chat_engine import CondenseQuestionChatEngine
 from llama_index.core.query_engine import RouterQueryEngine, SubQuestionQueryEngine
 from llama_index.core.question_gen import LLMQuestionGenerator
+from llama_index.core.schema import MetadataMode
 from llama_index.core.selectors import LLMSingleSelector
 from llama_index.core.tools import QueryEngineTool
 
 from llama_index.llms.shannon import Shannon, answer_from
 from llama_index.query_engine.shannon import ShannonQueryEngine
-from shannon_search import NoSourcesWarning
+from llama_index.query_engine.shannon.responses import whole_response
+from shannon_search import Answer, NoSourcesWarning
 from shannon_search.testing import RawReply, Reply
 from tests.replies import QUESTION, SOURCES, UNSOURCED, GatedStream, collected
 
@@ -100,3 +102,11 @@ def test_a_condensing_chat_engine_streams_with_the_nodes(emulator):
     response = chat.stream_chat(QUESTION)
     assert "1966 [1]" in "".join(response.response_gen)
     assert response.source_nodes[0].metadata["title"] == "The 25 de Abril Bridge"
+
+
+def test_the_node_of_a_private_passage_shows_its_title_and_page_and_not_its_text():
+    passages = [{"title": "Handbook", "text": f"Secret {page}.", "page": page} for page in (3, 4)]
+    nodes = whole_response(Answer.from_text("It is hot [1, 2].", passages)).source_nodes
+    assert nodes[0].get_content(MetadataMode.LLM) == "title: Handbook\npage: 3\n\nIt is hot."
+    assert nodes[0].node_id != nodes[1].node_id
+    assert "Secret" not in repr(nodes)

@@ -3,6 +3,7 @@
 import asyncio
 import json
 import pickle
+import sys
 
 import pytest
 from langchain.agents import create_agent
@@ -43,6 +44,7 @@ ANSWERS = {
     "json": lambda: Answer.model_validate_json(stored("answer-1.json")),
     "pickle": lambda: pickle.loads(stored("answer-1.pickle")),
     "pickled tool result": lambda: pickle.loads(stored("search-result-1.pickle")),
+    "pickled tool result 2": lambda: pickle.loads(stored("search-result-2.pickle")),
     "langchain v0": lambda: from_langchain("langchain-message-v0-1.json"),
     "langchain v1": lambda: from_langchain("langchain-message-v1-1.json"),
     "langchain with a digest": lambda: from_langchain("langchain-message-v0-2.json"),
@@ -65,6 +67,17 @@ def test_a_stored_bibliography_opens_whole():
 
 
 @pytest.mark.filterwarnings("ignore::langchain_core._api.LangChainBetaWarning")
+def test_what_was_stored_with_a_private_passage_opens_whole():
+    answer = Answer.model_validate_json(stored("answer-2.json"))
+    assert holds(answer.model_dump(), json.loads(stored("answer-2.json")))
+    assert from_langchain("langchain-cited-message-1.json") == answer
+
+    bibliography = Bibliography.model_validate_json(stored("bibliography-2.json"))
+    assert holds(bibliography.model_dump(), json.loads(stored("bibliography-2.json")))
+    assert bibliography.add(answer) == answer
+
+
+@pytest.mark.filterwarnings("ignore::langchain_core._api.LangChainBetaWarning")
 def test_stored_models_open_and_search(emulator):
     kinds = {"allowed_objects": [langchain_shannon.ChatShannon], "valid_namespaces": ["langchain_shannon"]}
     chat = loads(stored("langchain-model-1.json").decode(), secrets_map=emulator.env, **kinds)
@@ -78,7 +91,7 @@ def test_stored_models_open_and_search(emulator):
 
 
 def unpickled(name):
-    return pickle.loads(stored(f"{name}-1.pickle"))
+    return pickle.loads(stored(f"{name}.pickle" if name[-1].isdigit() else f"{name}-1.pickle"))
 
 
 def models_in(value):
@@ -103,6 +116,7 @@ USES = {
     "async-search-tool": lambda tool: asyncio.run(tool.search_web(QUESTION)),
     "langchain-model": lambda model: model.invoke(QUESTION).text,
     "langchain-tool": lambda tool: tool.invoke(QUESTION),
+    "langchain-tool-2": lambda tool: tool.invoke(QUESTION),
     "langchain-retriever": lambda retriever: retriever.invoke(QUESTION)[0].page_content,
     "langchain-passages-retriever": lambda retriever: retriever.invoke(QUESTION)[0].page_content,
     "llama-index-llm": lambda llm: llm.complete(QUESTION).text,
@@ -123,14 +137,19 @@ def test_a_pickled_object_keeps_its_options_and_searches(emulator, name):
     assert options.searches_today() == 1
 
 
+def test_importing_the_package_adds_no_import_hook():
+    assert [finder for finder in sys.meta_path if "shannon" in type(finder).__module__] == []
+
+
 def test_a_pickled_bibliography_keeps_its_numbers():
     bibliography, answer = unpickled("bibliography"), ANSWERS["json"]()
     assert bibliography.add(answer).sources == bibliography.sources == answer.sources
 
 
-def test_a_pickled_verifier_and_its_verdict_open(client):
+@pytest.mark.parametrize("name", ["verifier-1", "verifier-2"])
+def test_a_pickled_verifier_and_its_verdict_open(client, name):
     assert unpickled("check").verdict == "supported"
-    assert unpickled("verifier").verify(client.search(QUESTION)).citations[0].verdict == "supported"
+    assert unpickled(name).verify(client.search(QUESTION)).citations[0].verdict == "supported"
 
 
 @pytest.mark.filterwarnings("ignore::langchain_core._api.LangChainBetaWarning")

@@ -2,5 +2,5 @@
 
 - `read` takes a text apart, and finds its markers and claims.
 - `rewrite` changes an answer's text, and keeps its citations in step.
-- `urls` tells which addresses name the same page.
+- `sources` and `urls` tell which sources are the same.
 """

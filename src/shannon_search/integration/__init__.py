@@ -3,6 +3,17 @@
 Nothing here is promised to users.
 """
 
+from shannon_search.agents.numbering import Run, bibliography_after, final_answer
+from shannon_search.agents.run_budget import RunBudget, budget_of, end_step
+from shannon_search.agents.search_web import (
+    TOOL_DESCRIPTION,
+    TOOL_NAME,
+    SearchInput,
+    SearchResult,
+    asearch_result,
+    result_for,
+    search_result,
+)
 from shannon_search.call import Call
 from shannon_search.citations.read.resolve import for_text
 from shannon_search.citations.read.thinking import after_thinking
@@ -13,7 +24,6 @@ from shannon_search.extraction.schema import Schema, schema_of
 from shannon_search.extras import needs_extra
 from shannon_search.integration.documents import SourceDocument, documents_by_source
 from shannon_search.integration.message_form import beside_text, restore_answer, was_edited
-from shannon_search.integration.numbering import Run, bibliography_after, final_answer
 from shannon_search.integration.retrieval import (
     Content,
     OnSearchLimit,
@@ -21,19 +31,7 @@ from shannon_search.integration.retrieval import (
     aretrieve,
     retrieve,
 )
-from shannon_search.integration.run_budget import RunBudget, budget_of, end_step
-from shannon_search.integration.search_web import (
-    TOOL_DESCRIPTION,
-    TOOL_NAME,
-    SearchInput,
-    SearchResult,
-    ToolBase,
-    asearch_result,
-    result_for,
-    search_result,
-)
-from shannon_search.integration.searcher import ALL_FILTERED_OUT, Searcher, was_filtered_out
-from shannon_search.integration.shared_client import HoldsClient, SearchFields
+from shannon_search.integration.shared_client import HoldsClient, SearchFields, ToolBase
 from shannon_search.options import (
     ChatOptions,
     CheckedOptions,
@@ -42,6 +40,7 @@ from shannon_search.options import (
     SearchOptions,
 )
 from shannon_search.options.page_source import Reader
+from shannon_search.searcher import ALL_FILTERED_OUT, Searcher, was_filtered_out
 from shannon_search.wire.reply import Delta, ReasoningDelta
 from shannon_search.wire.request import (
     Json,

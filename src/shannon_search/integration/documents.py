@@ -20,26 +20,24 @@ class SourceDocument:
     @property
     def id(self) -> str:
         """Made from the text too, so that a bare title never overwrites a stored page."""
-        return str(uuid.uuid5(uuid.NAMESPACE_URL, well_formed(f"{self.source.url}\n{self.text}")))
+        name = self.source.key or self.source.url
+        return str(uuid.uuid5(uuid.NAMESPACE_URL, well_formed(f"{name}\n{self.text}")))
 
     @property
     def metadata(self) -> dict[str, Any]:
-        """Flat, so that any vector store takes it."""
+        """Flat, so that any vector store takes it. The source's `text` is never in it."""
         return {
-            "source": self.source.url,
-            "url": self.source.url,
-            "title": self.source.title,
-            "number": self.source.number,
-            "cited": self.source.cited,
+            "source": self.source.url or self.source.key or "",
+            **self.source.model_dump(exclude={"text"}),
             "content_kind": self.content_kind,
         }
 
 
-def _document(source: Source, claims: list[str]) -> SourceDocument:
+def _make_document(source: Source, claims: list[str]) -> SourceDocument:
     claims = [claim for claim in dict.fromkeys(claims) if claim]
     if claims:
         return SourceDocument(source, claims, "\n".join(claims), "claims")
-    return SourceDocument(source, [], source.title or source.url, "title")
+    return SourceDocument(source, [], source.title or source.url or f"Source {source.number}", "title")
 
 
 def documents_by_source(answer: Answer) -> list[SourceDocument]:
@@ -48,7 +46,7 @@ def documents_by_source(answer: Answer) -> list[SourceDocument]:
     for citation in answer.citations:
         claims.setdefault(citation.number, []).append(citation.claim)
     sources = sorted(answer.sources, key=lambda source: source.number)
-    return [_document(source, claims.get(source.number, [])) for source in sources]
+    return [_make_document(source, claims.get(source.number, [])) for source in sources]
 
 
 def documents_by_url(answer: Answer) -> list[SourceDocument]:
@@ -60,5 +58,5 @@ def documents_by_url(answer: Answer) -> list[SourceDocument]:
     for source in sorted(answer.sources, key=lambda source: source.number):
         page = page_key(source.url)
         first.setdefault(page, source.model_copy(update={"cited": page in claims}))
-    documents = [_document(source, claims.get(page, [])) for page, source in first.items()]
+    documents = [_make_document(source, claims.get(page, [])) for page, source in first.items()]
     return sorted(documents, key=lambda document: not document.source.cited)

@@ -11,9 +11,9 @@ from shannon_search.allowance.no_sources import warn_the_caller
 from shannon_search.answer import Answer
 from shannon_search.errors import NoSourcesWarning, SearchLimitError
 from shannon_search.integration.documents import SourceDocument, documents_by_url
-from shannon_search.integration.searcher import Searcher
 from shannon_search.options import CheckedOptions
 from shannon_search.options.page_source import Reader
+from shannon_search.searcher import Searcher
 
 Content = Literal["claims", "passages", "page"]
 OnSearchLimit = Literal["raise", "warn"]

@@ -1,15 +1,17 @@
 """`client=`: one client for several tools and retrievers, in place of their own connection options."""
 
 from collections.abc import Iterable, Mapping
-from typing import Any
+from typing import Any, Unpack
 
 from pydantic import Field, model_validator
 
 from shannon_search.allowance.no_sources import warn_the_caller
 from shannon_search.allowance.stores import Store
+from shannon_search.bibliography import Bibliography
 from shannon_search.client import ShannonClient
 from shannon_search.integration.retrieval import RetrievalOptions
-from shannon_search.options import ConnectionOptions, SearchOptions
+from shannon_search.options import ConnectionOptions, SearchKwargs, SearchOptions
+from shannon_search.searcher import Searcher
 
 _CONNECTION = frozenset(ConnectionOptions.model_fields)
 _FIXED = frozenset({*SearchOptions.model_fields, *RetrievalOptions.model_fields})
@@ -73,3 +75,23 @@ class SearchFields(SearchOptions, ConnectionOptions):
 
     def _account(self) -> tuple[Store, str]:
         return ConnectionOptions._account(self._connection)
+
+
+class ToolBase(HoldsClient):
+    """The base of each form of `search_web` that is a plain class."""
+
+    def __init__(
+        self,
+        *,
+        bibliography: Bibliography | None = None,
+        client: ShannonClient | None = None,
+        **options: Unpack[SearchKwargs],
+    ) -> None:
+        if not isinstance(bibliography, Bibliography | None):
+            raise ValueError(f"bibliography must be a Bibliography, not {type(bibliography).__name__}.")
+        self._connect(client, options)
+        self.bibliography = bibliography
+        """Where the sources of every search are collected, if anywhere."""
+
+    def _searcher(self) -> Searcher:
+        return Searcher(self.client, self._search_options)

@@ -6,10 +6,10 @@ from collections.abc import Sequence
 
 from shannon_search.citations.read.layout import Link
 from shannon_search.citations.read.markers import is_sign
+from shannon_search.citations.read.places import Place
 from shannon_search.citations.read.reading import Reading
 from shannon_search.citations.read.sentences import Span
 from shannon_search.citations.rewrite.edits import Edit
-from shannon_search.citations.rewrite.places import Place
 from shannon_search.render.safe_text import (
     as_markdown_text,
     escape,

@@ -20,10 +20,10 @@ from shannon_search.answer import Answer, Citation, ListedSources, Source
 from shannon_search.citations.read.layout import Block, masked
 from shannon_search.citations.read.literals import OPAQUE, formula_spans
 from shannon_search.citations.read.markdown_layout import MARKDOWN, layout_of
+from shannon_search.citations.read.places import places_in
 from shannon_search.citations.read.reading import Reading, read
 from shannon_search.citations.read.sentences import Span
 from shannon_search.citations.rewrite.erasing import written_references
-from shannon_search.citations.rewrite.places import places_in
 from shannon_search.render.blocks import containers_of, write_blocks
 from shannon_search.render.inline import InlineWriter
 from shannon_search.render.safe_text import as_markdown_text, is_web_url, text_link, without_controls

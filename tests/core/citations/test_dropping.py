@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from shannon_search import Answer
-from shannon_search.citations.rewrite.dropping import without_sources
+from shannon_search.citations.rewrite.pipeline import drop_sources
 
 TABLE = "| City | Sky |\n|---|---|\n"
 
@@ -34,7 +34,7 @@ TABLE = "| City | Sky |\n|---|---|\n"
     ],
 )
 def test_a_source_goes_with_what_rested_on_it_alone(written, text, left):
-    assert without_sources(written(text), [2]) == written(left, [1, 3])
+    assert drop_sources(written(text), [2]) == written(left, [1, 3])
 
 
 @pytest.mark.parametrize(
@@ -45,15 +45,15 @@ def test_a_source_goes_with_what_rested_on_it_alone(written, text, left):
     ],
 )
 def test_markdown_that_reaches_into_a_dropped_part_is_mended(written, text, left):
-    assert without_sources(written(text), [2]).text == left
+    assert drop_sources(written(text), [2]).text == left
 
 
 def test_verdicts_stay_and_unknown_numbers_change_nothing(written):
     answer = written("Red [2]. Old [1].")
     citations = [each.model_copy(update={"verdict": "supported"}) for each in answer.citations]
     answer = answer.model_copy(update={"citations": citations})
-    assert [each.verdict for each in without_sources(answer, {2}).citations] == ["supported"]
-    assert without_sources(answer, {9}) == answer
+    assert [each.verdict for each in drop_sources(answer, {2}).citations] == ["supported"]
+    assert drop_sources(answer, {9}) == answer
 
 
 PIECES = [
@@ -73,7 +73,7 @@ PIECES = [
 @given(st.lists(st.sampled_from(PIECES)).map("".join))
 def test_the_other_citations_stay_where_their_markers_are(written, text):
     before = written("Start" + text)
-    after = without_sources(before, [2])
+    after = drop_sources(before, [2])
     fresh = Answer.from_text(after.text, before.sources)
     assert [each.claim for each in after.citations] == [c.claim for c in before.citations if c.number != 2]
     spans = [[(c.number, c.start_index, c.end_index) for c in each.citations] for each in (after, fresh)]

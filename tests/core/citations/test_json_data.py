@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from shannon_search import Answer, Bibliography, Source
-from shannon_search.citations.rewrite.dropping import without_sources
+from shannon_search.citations.rewrite.pipeline import drop_sources
 from tests.replies import annotation
 
 DATA = {"ranks": [1, 2], "grid": [[3], [9]], "note": 'Intro.\nThe "café" is old [2]. Use `a[1]`.', "n": "[3]"}
@@ -120,7 +120,7 @@ strings = st.lists(st.sampled_from(PIECES)).map("".join)
 def test_whatever_rewrites_markers_leaves_valid_json(written, one, other, ensure_ascii, indent):
     answer = written(json.dumps({"n": [2, 3], "s": [one, other]}, ensure_ascii=ensure_ascii, indent=indent))
     bibliography = Bibliography(sources=[Source(number=1, title="", url="https://earlier.example/")])
-    for changed in bibliography.add(answer), answer.compact(), without_sources(answer, [2, 3]):
+    for changed in bibliography.add(answer), answer.compact(), drop_sources(answer, [2, 3]):
         data = json.loads(changed.text)
         assert (data["n"], len(data["s"])) == ([2, 3], 2)
     assert len(Answer.from_text(answer.compact().text, answer.sources).citations) == len(answer.citations)

@@ -19,9 +19,8 @@ def as_nodes(documents: list[SourceDocument]) -> list[NodeWithScore]:
 def _node(document: SourceDocument) -> TextNode:
     metadata = document.metadata
     # A `number` in the prompt would compete with an engine's own "Source N".
-    hidden = [
-        name for name, value in metadata.items() if name not in ("title", "url") or len(value) > MAX_SHOWN
-    ]
+    shown = [name for name in ("title", "url", "page") if 0 < len(metadata.get(name, "")) <= MAX_SHOWN]
+    hidden = [name for name in metadata if name not in shown]
     return TextNode(
         id_=document.id,
         text=document.text,

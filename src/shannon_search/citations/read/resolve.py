@@ -1,19 +1,21 @@
 """One citation for each place and source number."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from typing import NamedTuple
 
 from pydantic import TypeAdapter
 
 from shannon_search.answer import Answer, Citation, Source
 from shannon_search.citations.read.annotations import Annotation, in_code_points, overlapped, rebuilt_sources
-from shannon_search.citations.read.claims import Statements
+from shannon_search.citations.read.claims import citations_by_claim
 from shannon_search.citations.read.markers import Marker, is_bracketed, is_sign
 from shannon_search.citations.read.reading import Reading, read
+from shannon_search.citations.read.statements import Statements
 
 # Building a whole list in one call takes half the time of building each model.
 _SOURCES, _CITATIONS = TypeAdapter(list[Source]), TypeAdapter(list[Citation])
+_CHECK = {"verdict", "quote", "reason"}
 
 
 class Cited(NamedTuple):
@@ -106,22 +108,24 @@ def _other_forms(
 def for_text(answer: Answer, text: str) -> Answer:
     """Return `answer` with another text, and with the citations that this text's markers give.
 
-    A citation whose claim and source are as before keeps its verdict.
+    A claim whose words and sources are as before keeps its verdicts.
     """
     sources, citations, unresolved = cite(text, answer.sources, [])
-    checks = {
-        (each.claim, each.url): {"verdict": each.verdict, "quote": each.quote, "reason": each.reason}
-        for each in answer.citations
-        if each.verdict
-    }
+    if any(citation.verdict for citation in answer.citations):
+        checks = {key: each.model_dump(include=_CHECK) for key, each in _with_verdict_keys(answer.citations)}
+        citations = [each.model_copy(update=checks.get(key)) for key, each in _with_verdict_keys(citations)]
     return answer.model_copy(
         update={
             "text": text,
             "sources": sources,
-            "citations": [
-                each.model_copy(update=check) if (check := checks.get((each.claim, each.url))) else each
-                for each in citations
-            ],
+            "citations": citations,
             "unresolved_numbers": unresolved if answer.search_status != "off" else [],
         }
     )
+
+
+def _with_verdict_keys(citations: list[Citation]) -> Iterator[tuple[Hashable, Citation]]:
+    """Pair each citation with what its verdict depends on: its source, its claim and the claim's sources."""
+    for group in citations_by_claim(citations).values():
+        numbers = frozenset(citation.number for citation in group)
+        yield from (((citation.number, citation.claim, numbers), citation) for citation in group)

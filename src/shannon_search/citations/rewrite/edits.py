@@ -4,7 +4,7 @@ from bisect import bisect_right
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from shannon_search.answer import Citation
+from shannon_search.answer import Citation, Source
 
 
 class Edit(NamedTuple):
@@ -42,13 +42,17 @@ class EditedText:
         edit, new_start = self._edits[position], self._new_starts[position]
         return new_start if old < edit.end else new_start + len(edit.new) + old - edit.end
 
-    def moved(self, citation: Citation, marker_start: int, marker: str, **changes: object) -> Citation:
-        """Return `citation` for the marker that started at `marker_start` and now reads `marker`."""
+    def move(self, citation: Citation, marker_start: int, marker: str, source: Source) -> Citation:
+        """Return `citation` for the marker that started at `marker_start`, and now reads `marker`."""
         start = self.offset(marker_start)
-        spans = {
-            "start_index": start,
-            "end_index": start + len(marker),
-            "claim_start": self.offset(citation.claim_start),
-            "claim_end": self.offset(citation.claim_end),
-        }
-        return citation.model_copy(update=spans | changes)
+        return citation.model_copy(
+            update={
+                "number": source.number,
+                "url": source.url,
+                "title": source.title,
+                "start_index": start,
+                "end_index": start + len(marker),
+                "claim_start": self.offset(citation.claim_start),
+                "claim_end": self.offset(citation.claim_end),
+            }
+        )

@@ -2,16 +2,17 @@
 
 import re
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from itertools import pairwise
 from typing import TypeVar
 
-from shannon_search.citations.read.claims import with_wrappers
-from shannon_search.citations.read.layout import Block, Container, Link, masked
+from shannon_search.citations.read.layout import Block, Container, masked
 from shannon_search.citations.read.markers import Marker
+from shannon_search.citations.read.places import Place
 from shannon_search.citations.read.reading import Reading
 from shannon_search.citations.read.references import Entry
 from shannon_search.citations.read.sentences import Span
+from shannon_search.citations.read.statements import with_wrappers
 from shannon_search.citations.rewrite.edits import Edit
-from shannon_search.citations.rewrite.places import Place
 
 _GONE = "\0"
 _LINE = re.compile(r"[^\r\n]*(?:\r\n|[\r\n]|\Z)")
@@ -21,7 +22,6 @@ _EMPTIED = re.compile(
 )
 _BLANK = re.compile(r"[\s>]*")
 _HOLE = re.compile(r"\0(?:[ \t]*+\0)*+")
-_BY_NUMBER = re.compile(r"\]\[(\d{1,6})\]")
 _BETWEEN_MARKERS = re.compile(r"[ ,;&，、]{0,3}|,? and ")
 
 _M = TypeVar("_M", Marker, Place)
@@ -47,11 +47,18 @@ def erased_run(text: str, run: Sequence[Marker | Place]) -> Edit:
     return Edit(start, end + (opens_a_line and text.startswith(" ", end)))
 
 
-def links_by_number(reading: Reading) -> Iterator[tuple[Link, int]]:
-    """Yield each link such as `[the docs][1]`, with the number of the definition that holds its address."""
-    for link in reading.layout.links:
-        if found := _BY_NUMBER.fullmatch(reading.text, link.label[1], link.end):
-            yield link, int(found[1])
+def erase_markers(text: str, places: Sequence[Place], starts: Collection[int]) -> Iterator[Edit]:
+    """Remove the markers at `starts` with what joins them to their run, or a whole run with its brackets."""
+    for run in marker_runs(text, places) if starts else ():
+        first_kept = next((position for position, place in enumerate(run) if place.start not in starts), None)
+        if first_kept is None:
+            yield erased_run(text, run)
+            continue
+        if first_kept:
+            yield Edit(run[0].start, run[first_kept].start)
+        for before, place in pairwise(run[first_kept:]):
+            if place.start in starts:
+                yield Edit(before.end, place.end)
 
 
 def written_references(reading: Reading, is_chosen: Callable[[Entry], bool]) -> list[Span]:

@@ -8,7 +8,7 @@ from shannon_search.allowance.no_sources import warn_the_caller
 from shannon_search.allowance.ticket import Budget
 from shannon_search.answer import Answer
 from shannon_search.call import Call
-from shannon_search.citations.rewrite.dropping import without_sources
+from shannon_search.citations.rewrite.pipeline import drop_sources
 from shannon_search.errors import NoSourcesError, NoSourcesWarning
 from shannon_search.options import ConnectionOptions, SearchOptions
 from shannon_search.wire.reply import Delta
@@ -33,15 +33,15 @@ class Searcher:
 
     def search(self, query: str) -> Answer:
         """Return the answer."""
-        with self._noting_an_empty_search(query):
+        with self._report_empty_reply(query):
             answer = self._call(query, stream=False).answer()
-        return self._filtered(query, answer)
+        return self._filter(query, answer)
 
     async def asearch(self, query: str) -> Answer:
         """Like `search`, asynchronously."""
-        with self._noting_an_empty_search(query):
+        with self._report_empty_reply(query):
             answer = await self._call(query, stream=False).aanswer()
-        return self._filtered(query, answer)
+        return self._filter(query, answer)
 
     def stream(self, query: str) -> Generator[str | Answer]:
         """Yield the text piece by piece, and then the answer. A wrong query raises at once."""
@@ -61,44 +61,44 @@ class Searcher:
 
     def _stream(self, query: str, call: Call) -> Generator[str | Answer]:
         with closing(call.stream()) as items:
-            with self._noting_an_empty_search(query):
+            with self._report_empty_reply(query):
                 for item in items:
-                    if self._shows(item):
+                    if self._can_yield_early(item):
                         yield str(item)
-            yield from self._ending(query, item)
+            yield from self._finish_stream(query, item)
 
     async def _astream(self, query: str, call: Call) -> AsyncGenerator[str | Answer]:
         async with aclosing(call.astream()) as items:
-            with self._noting_an_empty_search(query):
+            with self._report_empty_reply(query):
                 async for item in items:
-                    if self._shows(item):
+                    if self._can_yield_early(item):
                         yield str(item)
-            for last in self._ending(query, item):
+            for last in self._finish_stream(query, item):
                 yield last
 
-    def _shows(self, item: Delta | Answer) -> bool:
-        # The sources come last, so under a filter no word is known to stay before the end.
+    def _can_yield_early(self, item: Delta | Answer) -> bool:
+        # A domain filter may remove any sentence, and the sources come last. So it holds back all text.
         return isinstance(item, str) and not self.options._filters
 
-    def _ending(self, query: str, last: Delta | Answer) -> list[str | Answer]:
+    def _finish_stream(self, query: str, last: Delta | Answer) -> list[str | Answer]:
         assert isinstance(last, Answer)
-        answer = self._filtered(query, last)
+        answer = self._filter(query, last)
         return [answer.text, answer] if self.options._filters else [answer]
 
     @contextmanager
-    def _noting_an_empty_search(self, query: str) -> Iterator[None]:
+    def _report_empty_reply(self, query: str) -> Iterator[None]:
         try:
             yield
         except NoSourcesError as error:
             self.on_reply(query, error.answer)
             raise
 
-    def _filtered(self, query: str, answer: Answer) -> Answer:
+    def _filter(self, query: str, answer: Answer) -> Answer:
         self.on_reply(query, answer)
         dropped = {source.number for source in answer.sources if not self.options._allows(source.url)}
         if not dropped:
             return answer
-        if (kept := without_sources(answer, dropped)).sources:
+        if (kept := drop_sources(answer, dropped)).sources:
             return kept
         answer = without_text(answer)
         if self.connection.on_no_sources == "raise":

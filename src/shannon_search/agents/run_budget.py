@@ -4,9 +4,9 @@ from datetime import UTC, datetime
 
 from cachetools import LRUCache
 
+from shannon_search.agents.numbering import Run
 from shannon_search.errors import SearchLimitError
 from shannon_search.forks import ProcessLock
-from shannon_search.integration.numbering import Run
 
 _LOCK = ProcessLock()
 

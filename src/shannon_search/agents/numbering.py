@@ -39,20 +39,19 @@ def bibliography_after(history: Iterable[Answer]) -> Bibliography:
     A number that the history uses for no known page, or for several, is reserved. It never names a
     source again, so a marker that the writer copies from there cannot link to the wrong one.
     """
-    pages: dict[int, dict[str, Source]] = {}
+    named: dict[int, dict[str, Source]] = {}
     for answer in history:
         for number in answer.unresolved_numbers:
-            pages.setdefault(number, {})
+            named.setdefault(number, {})
         for source in answer.sources:
-            pages.setdefault(source.number, {}).setdefault(source.url, source)
+            named.setdefault(source.number, {}).setdefault(source.key or source.url, source)
     sources: dict[str, Source] = {}
-    for number in range(1, max(pages, default=0) + 1):
-        match list(pages.get(number, {}).values()):
-            case [source] if source.url not in sources:
-                pass
+    for number in range(1, max(named, default=0) + 1):
+        match list(named.get(number, {}).items()):
+            case [(name, source)] if name not in sources:
+                sources[name] = source
             case _:
-                source = Source(number=number, title="", url=f"{RESERVED}{number}")
-        sources[source.url] = source
+                sources[f"{RESERVED}{number}"] = Source(number=number, url=f"{RESERVED}{number}")
     return Bibliography(sources=list(sources.values()))
 
 

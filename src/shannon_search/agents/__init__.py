@@ -1,0 +1,1 @@
+"""What agents need in any framework: the tool's work, a thread's numbering and a run's budget."""
