@@ -28,7 +28,11 @@ class SourceDocument:
         """Flat, so that any vector store takes it. The source's `text` is never in it."""
         return {
             "source": self.source.url or self.source.key or "",
-            **self.source.model_dump(exclude={"text"}),
+            "url": self.source.url,
+            "title": self.source.title,
+            "number": self.source.number,
+            "cited": self.source.cited,
+            **self.source.model_dump(include={"key", "page"}),
             "content_kind": self.content_kind,
         }
 

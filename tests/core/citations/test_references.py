@@ -18,7 +18,7 @@ LISTS = [
     "### Sources\n1. [A page](https://site1.example/)\n2. Title 2",
     "Sources:\n- Title 1 [1]\n- Another, https://site2.example/ [2]",
     "Sources: \n[Source 1] https://site1.example/?utm_source=x\n[Source 2] www.site2.example",
-    "[1] Wikipedia - Title 1\n[2] site2.example | Another",
+    "Sources:\n[1] Wikipedia - Title 1\n[2] site2.example | Another",
     "Zdroje informací:\n1. [Title 1](https://site1.example/)\n2. https://site2.example/",
     "[1] https://site1.example/\n[2] Facts of the river, see https://site2.example/.",
     "Sources:\n\n[1] [A page](https://site1.example/)\n\n[2] [Another](https://site2.example/) is short.",
@@ -76,14 +76,12 @@ def test_an_entry_that_matches_no_source_stays_as_text(written):
     )
 
 
-@pytest.mark.parametrize(
-    "entry", ["Lissabonin sillan historia", "Sillan historia (2020)", "Silta - Wikipedia", "大桥的历史"]
-)
-def test_an_entry_that_resembles_its_source_needs_no_heading_that_we_know(entry):
-    title = "Lissabonin sillan historia" if entry.isascii() else "里斯本大桥的历史"
-    sources = [{"title": title, "url": "https://fi.wikipedia.org/wiki/Silta"}]
-    answer = Answer.from_text(f"Se on vanha [1].\n\nLähteet:\n[1] {entry}", sources)
-    assert [each.claim for each in answer.citations] == ["Se on vanha."]
+@pytest.mark.parametrize("ending", ["", " (2020)", " - Wikipedia", ", p. 3"])
+@pytest.mark.parametrize("source", [{"url": "https://fi.wikipedia.org/wiki/Silta"}, {"key": "silta.pdf:3"}])
+def test_an_entry_with_its_sources_title_needs_no_heading_that_we_know(source, ending):
+    text = f"Se on vanha [1].\n\nLähteet:\n[1] Lissabonin sillan historia{ending}"
+    answer = Answer.from_text(text, [{"title": "Lissabonin sillan historia", **source}])
+    assert [each.text for each in answer.claims] == ["Se on vanha."]
 
 
 @pytest.mark.parametrize(
@@ -126,8 +124,9 @@ def test_a_numbered_statement_is_still_shown(written, line):
         "张三. 欧洲的桥[M]. 北京: 科学出版社, 2020.",
     ],
 )
-def test_an_entry_in_an_academic_style_needs_no_heading(written, entry):
-    assert [each.claim for each in written(f"Old [2].\n\n[1] {entry}").citations] == ["Old."]
+def test_an_entry_with_neither_address_nor_exact_title_needs_a_heading(written, entry):
+    assert [each.number for each in written(f"Old [2].\n\nReferences\n\n[1] {entry}").citations] == [2]
+    assert [each.number for each in written(f"Old [2].\n\n[1] {entry}").citations] == [2, 1]
 
 
 def test_a_numbered_list_that_says_something_about_its_pages_is_prose(written, after_ten):

@@ -1,7 +1,7 @@
 """The lists of references that a model writes. An entry such as `[3] https://... - Title` is not a claim.
 
-To take a statement for an entry loses a citation, so each entry needs evidence: an address, a source's title
-or a heading such as "References".
+To take a statement for an entry loses a citation, so each entry needs evidence: an address that is no part of
+a sentence, its source's exact title, or a heading such as "References".
 """
 
 import re
@@ -31,16 +31,10 @@ _COLON = re.compile("[:：]")
 _BEFORE_THE_LABEL = "•◦▪‣●·・–— *_"
 _DECORATION = ' \t*_:：.-–—|<>()（）"“”'
 _SENTENCE_END = re.compile(r"[.!?。！？؟।][\W_]*$")
-_AFTER_A_TITLE = re.compile(r" [-–—|] | \(|\. ")
+_DASHES = (" - ", " – ", " — ", " | ")
+_AFTER_A_TITLE = re.compile(r" [-–—|] | \(|\. |, (?=pp?\. ?\d)")
 _SETS_OFF = re.compile(r" [-–—|] |\. |。|[:：(（,，]\W*$")
-_YEAR_OF_A_WORK = re.compile(r"[^\W\d]\.? \((?:\d{4}[a-z]?|n\.d\.)\)\. ")
-_AN_AUTHOR = re.compile(
-    r"[^\W\d]++(?:, [A-ZА-Я]\.| et al\.)(?! ?[a-zа-я(])|(?:[A-ZА-Я]\. ?){1,3}[^\W\d]++[,.] (?![a-zа-я])"
-)
-_A_YEAR = re.compile(r"[,.] \d{4}[.,;:]|[,.] \d{4}$")
-_KIND_OF_WORK = re.compile(r"\[(?:[JMCDNRSP]|EB|DB)(?:/OL)?\][.．/]")  # as Chinese references give it
 _WORDS = re.compile(r"[\u3040-\u9fff]|[^\W_\u3040-\u9fff]+")  # Chinese and Japanese have no spaces
-_DASH = re.compile(r" [-–—|] ")
 # Labels that are no markers: "Source 1:", "(1)", "1、" and the link "[[1]](https://...)".
 _NUMBER = re.compile(
     rf"(?i)[{_BEFORE_THE_LABEL}]*+(?:(?P<word>{SOURCE_WORDS}) ?#?|[(（]|\[\[?)?(?P<number>\d{{1,6}}+)"
@@ -93,7 +87,7 @@ def find_references(
                 (block.container and text.find("://", start, end) >= 0) or _NUMBER.match(text, start, end)
             )
             if is_numbered or _label_start(text, start, end) in starts or _announces(text, start, end):
-                return list(_Finder(text, markers, sources).lists_in(blocks))
+                return list(_Finder(text, markers, sources).find_lists(blocks))
     return []
 
 
@@ -110,6 +104,7 @@ def _announces(text: str, start: int, end: int) -> bool:
 
 
 def _words(text: str) -> str:
+    """Return the words alone, in lower case, for comparing titles."""
     return " ".join(_WORDS.findall(MARKER.sub("", text).casefold()))
 
 
@@ -120,46 +115,54 @@ def _page(url: str) -> str:
 
 
 class _Finder:
+    """Tells entries from statements, line by line."""
+
     def __init__(self, text: str, markers: Sequence[Marker], sources: Sequence[Source]) -> None:
         self.text = text
         self.markers = markers
         self.titles = {source.number: _words(source.title) for source in sources}
         self.by_title = {title: number for number, title in self.titles.items() if title}
-        self.pages = {source.number: _page(source.url) for source in sources}
+        self.pages = {source.number: _page(source.url) for source in sources if source.url}
         self.by_page = {page: number for number, page in self.pages.items()}
         self.first_use = {number: marker.start for marker in reversed(markers) for number in marker.numbers}
 
-    def lists_in(self, blocks: Sequence[Block]) -> Iterator[References]:
+    def find_lists(self, blocks: Sequence[Block]) -> Iterator[References]:
+        """Gather each run of lines that may be entries, and keep those of them that are."""
         above = None
         is_announced = False
         run: list[_Line] = []
-        for line in self._lines(blocks):
+        for line in self._split_lines(blocks):
             if self._may_be_entry(line, is_announced):
                 run.append(line)
             else:
-                yield from self._list_of(run, above, is_announced)
+                yield from self._keep_entries(run, above, is_announced)
                 above, run = line, []
                 is_announced = not line.markers and _announces(self.text, line.start, line.end)
-        yield from self._list_of(run, above, is_announced)
+        yield from self._keep_entries(run, above, is_announced)
 
-    def _list_of(self, run: list[_Line], above: _Line | None, is_announced: bool) -> Iterator[References]:
+    def _keep_entries(
+        self, run: list[_Line], above: _Line | None, is_announced: bool
+    ) -> Iterator[References]:
         heading = (above.start, above.end) if above and (is_announced or self._is_heading(above)) else None
-        # Below entries that name their works, a paragraph that names none is prose again.
-        is_named = bool(run) and self._names_a_work(run[0])
-        is_list = len(run) > 1 and all(self._names_a_work(line) or _sets_off_an_address(line) for line in run)
-        lines = [
-            line
-            for line in run
-            if is_list
-            or self._names_a_work(line)
-            or (is_named and _has_an_address(line) and not _is_statement(line))
-            or (is_announced and not _is_statement(line) and not (is_named and _opens_a_paragraph(line)))
-        ]
-        if lines:
-            entries = [self._entry(line, is_announced) for line in lines]
-            yield References(heading if len(lines) == len(run) else None, entries)
+        opens_with_entry = bool(run) and self._is_entry_anywhere(run[0])
+        is_list = len(run) > 1 and all(
+            self._is_entry_anywhere(line) or _ends_in_address(line) for line in run
+        )
 
-    def _lines(self, blocks: Sequence[Block]) -> list[_Line]:
+        def is_entry(line: _Line) -> bool:
+            if is_list or self._is_entry_anywhere(line):
+                return True
+            if _is_statement(line):
+                return False
+            # Below certain entries, a new paragraph is prose again, unless it begins with an address.
+            if opens_with_entry and _opens_a_paragraph(line):
+                return bool(_LINK.match(line.rest))
+            return is_announced or (opens_with_entry and bool(_LINK.search(line.rest)))
+
+        if entries := [self._make_entry(line, is_announced) for line in run if is_entry(line)]:
+            yield References(heading if len(entries) == len(run) else None, entries)
+
+    def _split_lines(self, blocks: Sequence[Block]) -> list[_Line]:
         starts = [marker.start for marker in self.markers]
         lines: list[_Line] = []
         for block in blocks:
@@ -171,7 +174,7 @@ class _Finder:
                 markers = self.markers[bisect_left(starts, start) : bisect_left(starts, end)]
                 opens = markers and markers[0].start == _label_start(self.text, start, end)
                 label = markers[0] if opens else None
-                number, after = (None, label.end) if label else _number(self.text, block, start, end)
+                number, after = (None, label.end) if label else _read_number(self.text, block, start, end)
                 rest = self.text[after:end]
                 is_sentence = bool(_SENTENCE_END.search(rest[-8:]))
                 rest = rest.strip(_DECORATION)
@@ -190,63 +193,45 @@ class _Finder:
             return False
         if line.label:
             return bool(_words(line.rest))
-        # Without a label, only an address or a source's very title tells it from "Sources: 1. Coal [2]".
+        # Without a label, only an address or a source's exact title tells it from "Sources: 1. Coal [2]".
         is_item = line.block.container or line.number or _LINK.match(line.rest)
         if is_announced and is_item:
             return bool(_URL.search(line.rest)) or _words(line.rest) in self.by_title
-        return not line.markers and self._only_names_its_source(line)
+        return not line.markers and self._is_numbered_entry(line)
 
     def _is_heading(self, line: _Line) -> bool:
         written = self.text[line.start : line.end]
         is_marked = line.block.kind in ("heading", "header") or written.endswith((":", "：", "**"))
         return is_marked and len(written) <= _MAX_HEADING and not line.markers
 
-    def _names_a_work(self, line: _Line) -> bool:
-        """Whether the line is an entry wherever it stands."""
+    def _is_entry_anywhere(self, line: _Line) -> bool:
+        """Whether a line that may be an entry is one, with or without a heading or other entries."""
         if not line.label or line.block.kind == "definition":
             return True
         if self.text.startswith("[^", line.label.start) and self.text.startswith(":", line.label.end):
-            return True
-        numbers = [number for number in line.label.numbers if number in self.titles]
+            return True  # a footnote
         if not (link := _LINK.search(line.rest)):
-            has_title = self._has_title(line.rest, numbers, line.is_sentence)
-            return has_title or _is_in_academic_style(line.rest) or self._is_a_list_itself(line)
+            return self._has_title(line.rest, line.label) or self._is_list_on_one_line(line)
         before, after = line.rest[: link.start()], line.rest[link.end() :]
         pages = {_page(url) for url in _URL.findall(line.rest)}
+        own_pages = {self.pages[number] for number in line.label.numbers if number in self.pages}
         # In a sentence, words lead up to the address or go on after it.
         leads_up = before and not _SETS_OFF.search(before) and (before[:2].islower() or before[-2:].islower())
         is_in_a_sentence = leads_up or (_goes_on(after) and " - " not in before)
-        if not numbers or any(self.pages[number] in pages for number in numbers):
+        if not own_pages or own_pages & pages:
             return not (line.is_sentence and is_in_a_sentence)
         # A statement may well give another address than its source's.
+        is_another_source = pages <= self.by_page.keys() and _ends_in_address(line)
         return not is_in_a_sentence and (
-            not before
-            or (pages <= self.by_page.keys() and _sets_off_an_address(line))
-            or self._has_title(before.strip(_DECORATION), numbers, line.is_sentence)
-            or _is_in_academic_style(before)
+            not before or is_another_source or self._has_title(before, line.label)
         )
 
-    def _has_title(self, words: str, numbers: Sequence[int], is_sentence: bool = False) -> bool:
-        """Whether a part of `words` gives the title, the site or the bare address of one of these sources."""
-        parts = _AFTER_A_TITLE.split(words)
-        parts = [words, *(parts[:1] if is_sentence else parts)]
-        names = [] if is_sentence else [_words(part) for part in _DASH.split(words)]
-        for number in numbers:
-            page = self.pages[number]
-            host = page.partition("/")[0]
-            if any(len(name) > len("com") and name in host.split(".") for name in names) or any(
-                self._is_title(part, number) or _page(part) in (page, _page(host)) for part in parts
-            ):
-                return True
-        return False
+    def _has_title(self, words: str, label: Marker) -> bool:
+        """Whether `words` are the title of a source of `label`, perhaps before a site, a page or a year."""
+        titles = {self.titles.get(number) for number in label.numbers} - {""}
+        return _words(words) in titles or _words(_AFTER_A_TITLE.split(words)[0]) in titles
 
-    def _is_title(self, words: str, number: int) -> bool:
-        """A title may be shortened or name its site. Any other word could make a statement of it."""
-        used, title = set(_words(words).split()), set(self.titles[number].split())
-        site = _words(self.pages[number].partition("/")[0]).split()
-        return bool(title) and used <= title.union(site) and 2 * len(used & title) >= len(title)
-
-    def _is_a_list_itself(self, line: _Line) -> bool:
+    def _is_list_on_one_line(self, line: _Line) -> bool:
         """Whether the line is like "Sources: [1] A title, [2] Another", and no source's only citation."""
         is_announced = line.label and _announces(self.text, line.start, line.label.start)
         if not is_announced and (len(line.markers) < 2 or line.is_sentence):
@@ -254,53 +239,50 @@ class _Finder:
         ends = [marker.start for marker in line.markers[1:]] + [line.end]
         for marker, end in zip(line.markers, ends, strict=True):
             words = self.text[marker.end : end].strip(_DECORATION + ",;，；、")
-            numbers = [number for number in marker.numbers if number in self.titles]
-            is_cited_above = all(self.first_use[number] < line.start for number in numbers)
+            is_cited_above = all(self.first_use[n] < line.start for n in marker.numbers if n in self.titles)
             could_be_a_title = is_announced and _words(words) and not words[0].islower()
-            if not (self._has_title(words, numbers) or (is_cited_above and could_be_a_title)):
+            if not (self._has_title(words, marker) or (is_cited_above and could_be_a_title)):
                 return False
         return True
 
-    def _only_names_its_source(self, line: _Line) -> bool:
-        """Whether the line has the number `n` and gives source `n`, and makes no statement."""
+    def _is_numbered_entry(self, line: _Line) -> bool:
+        """Whether a line that opens with a number such as "2." or "Source 2:" only names that source."""
         if not line.number:
             return False
-        numbers = [number for number in line.number.numbers if number in self.titles]
         address, words = _URL.search(line.rest), _URL.sub("", line.rest)
-        is_title = not _words(words) or any(self._is_title(words, number) for number in numbers)
+        is_title = _words(words) in ("", *map(self.titles.get, line.number.numbers))
         after = line.rest[address.end() :] if address and not address.start() else None
         is_led_by_address = (
-            after is not None and not _goes_on(after) and (not line.is_sentence or bool(_DASH.match(after)))
+            after is not None and not _goes_on(after) and (not line.is_sentence or after.startswith(_DASHES))
         )
         if (label := _NUMBER.match(self.text, line.start, line.end)) and label["word"]:
-            return bool(line.rest) and (is_title or is_led_by_address or _sets_off_an_address(line))
-        is_its_address = address and any(self.pages[number] == _page(address[0]) for number in numbers)
+            return bool(line.rest) and (is_title or is_led_by_address or _ends_in_address(line))
+        is_its_address = address and _page(address[0]) in map(self.pages.get, line.number.numbers)
         is_below_a_marker = self.markers and self.markers[0].start < line.start
         return bool(is_its_address and is_below_a_marker and (is_title or is_led_by_address))
 
-    def _entry(self, line: _Line, is_announced: bool) -> Entry:
+    def _make_entry(self, line: _Line, is_announced: bool) -> Entry:
         labels = list(line.markers) or ([line.number] if line.number else [])
+        return Entry(line.start, line.end, labels, self._find_source(line, labels, is_announced))
+
+    def _find_source(self, line: _Line, labels: list[Marker], is_announced: bool) -> int | None:
+        """Return the number of the source that an entry describes: by its address, its title or its label."""
         number = labels[0].numbers[0] if labels and labels[0].numbers else None
-        source = None
         if pages := [_page(url) for url in _URL.findall(self.text, line.start, line.end)]:
             if number is not None and self.pages.get(number) == pages[0]:
-                source = number
-            elif all(page in self.by_page for page in pages):
-                source = self.by_page[pages[0]]
-        elif not line.label and (titled := self.by_title.get(_words(line.rest))):
-            source = titled
-        elif number in self.titles and (
-            self._has_title(line.rest, [number], line.is_sentence)
-            or (line.label and is_announced)
-            or (
-                self._is_a_list_itself(line) and all(self.titles.keys() >= {*each.numbers} for each in labels)
-            )
-        ):
-            source = number
-        return Entry(line.start, line.end, labels, source)
+                return number
+            return self.by_page[pages[0]] if all(page in self.by_page for page in pages) else None
+        if not line.label and (titled := self.by_title.get(_words(line.rest))):
+            return titled
+        if number not in self.titles:
+            return None
+        if self._has_title(line.rest, labels[0]) or (line.label and is_announced):
+            return number
+        are_all_known = all(each in self.titles for label in labels for each in label.numbers)
+        return number if are_all_known and self._is_list_on_one_line(line) else None
 
 
-def _number(text: str, block: Block, start: int, end: int) -> tuple[Marker | None, int]:
+def _read_number(text: str, block: Block, start: int, end: int) -> tuple[Marker | None, int]:
     """Return the number that opens a line without being a marker, and where the words after it start."""
     if found := _NUMBER.match(text, start, end):
         return Marker(*found.span("number"), () if found["doubt"] else (int(found["number"]),)), found.end()
@@ -316,26 +298,16 @@ def _goes_on(after: str) -> bool:
     return first.isalpha() and not first.isupper()
 
 
-def _sets_off_an_address(line: _Line) -> bool:
+def _ends_in_address(line: _Line) -> bool:
     """Whether the line ends in an address that is no part of a sentence, as in "A title - https://..."."""
     link = _LINK.search(line.rest)
     if not link or _words(line.rest[link.end() :]) or _is_statement(line):
         return False
-    return line.rest.endswith((" - ", " – ", " — ", " | ", ". ", "。"), 0, link.start())
-
-
-def _is_in_academic_style(words: str) -> bool:
-    has_author_and_year = _AN_AUTHOR.match(words) and _A_YEAR.search(words)
-    return bool(has_author_and_year or _YEAR_OF_A_WORK.search(words) or _KIND_OF_WORK.search(words))
+    return line.rest.endswith((*_DASHES, ". ", "。"), 0, link.start())
 
 
 def _opens_a_paragraph(line: _Line) -> bool:
     return line.is_sentence and line.start == line.block.start and not line.block.container
-
-
-def _has_an_address(line: _Line) -> bool:
-    """Whether the line has one where an entry might. A paragraph of prose does not begin with it."""
-    return bool(_LINK.match(line.rest) if _opens_a_paragraph(line) else _LINK.search(line.rest))
 
 
 def _is_statement(line: _Line) -> bool:
