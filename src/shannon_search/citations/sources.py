@@ -26,7 +26,7 @@ def parse_source(given: GivenSource, position: int) -> Source:
     fields = {
         name: value for name, value in dict(given).items() if name in _GIVEN_FIELDS and value is not None
     }
-    if not any(str(fields.get(name, "")).strip() for name in ("url", "key", "text")):
+    if not (fields.get("url") or fields.get("key", "") != "" or str(fields.get("text", "")).strip()):
         # The values stay out of the message, since one may be private text under another name.
         raise ValueError(
             f"Source {position} ({fields.get('title') or 'untitled'!r:.80}) has no 'url', 'key' or 'text'. "
