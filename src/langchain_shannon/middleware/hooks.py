@@ -113,20 +113,20 @@ class ShannonMiddleware(AgentMiddleware[CitedState, Any, Any]):
 
     def before_agent(self, state: CitedState, runtime: Runtime[Any]) -> dict[str, Any] | None:
         """Begin a run."""
-        thread = Thread.of(state)
+        thread = Thread(state)
         earlier = thread.take_in(state["messages"])
         thread.run = Run(id=uuid4().hex)
-        return thread.changes_to(state) | ({"messages": earlier} if earlier else {})
+        return thread.state_update() | ({"messages": earlier} if earlier else {})
 
     def before_model(self, state: CitedState, runtime: Runtime[Any]) -> dict[str, Any] | None:
         """Bring the new search results into the thread's numbering."""
         if missed_its_beginning(state):
             return self.before_agent(state, runtime)
-        thread = Thread.of(state)
+        thread = Thread(state)
         results = thread.take_in(state["messages"])
         thread.run.id = thread.run.id or uuid4().hex  # for a thread that was under way without the middleware
         end_step(thread.run)
-        return thread.changes_to(state) | ({"messages": results} if results else {}) or None
+        return thread.state_update() | ({"messages": results} if results else {}) or None
 
     def wrap_model_call(
         self, request: ModelRequest[Any], handler: Callable[[ModelRequest[Any]], ModelResponse[Any]]
@@ -166,7 +166,7 @@ class ShannonMiddleware(AgentMiddleware[CitedState, Any, Any]):
         if not isinstance(request.tool, _ThreadTool):
             return request
         tool = request.tool.model_copy()
-        tool._thread = Thread.of(request.state)
+        tool._thread = Thread(request.state)
         tool._budget = self._budget_for(tool._thread)
         return request.override(tool=tool)
 
@@ -192,12 +192,12 @@ def _read_final_answer(request: ModelRequest[Any], response: ModelResponse[Any])
         return None
     refuse_searched(reply)
     if not reply.tool_calls:
-        return Thread.of(request.state).answer(str(reply.text))
+        return Thread(request.state).answer(str(reply.text))
     if response.structured_response is None:
         return None
     answered = {each.tool_call_id for each in results if isinstance(each, ToolMessage)}
     data = next((call["args"] for call in reply.tool_calls if call["id"] in answered), {})
-    return Thread.of(request.state).answer(json.dumps(data, ensure_ascii=False, default=str))
+    return Thread(request.state).answer(json.dumps(data, ensure_ascii=False, default=str))
 
 
 def _add_answer(response: ModelResponse[Any], answer: Answer) -> ModelResponse[Any]:

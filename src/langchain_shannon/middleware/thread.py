@@ -1,8 +1,9 @@
 """A thread's numbering in an agent's state, and the tool results that it takes in."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
-from typing import Annotated, Any, NotRequired, Self
+from dataclasses import replace
+from functools import cached_property
+from typing import Annotated, Any, NotRequired
 
 from langchain.agents.middleware.types import AgentState, PrivateStateAttr
 from langchain_core.messages import AIMessage, BaseMessage, ToolMessage
@@ -47,30 +48,26 @@ def missed_its_beginning(state: Mapping[str, Any]) -> bool:
     return reply is None or not reply.tool_calls or holds_answer(reply)
 
 
-@dataclass
 class Thread:
     """A working copy of the numbering in one state."""
 
-    bibliography: Bibliography
-    run: Run
+    def __init__(self, state: Mapping[str, Any]) -> None:
+        self._state = state
+        self.run = Run.model_validate(state.get(_RUN) or {})
 
-    @classmethod
-    def of(cls, state: Mapping[str, Any]) -> Self:
-        """Read the state. One that came as messages alone goes on from what they show."""
-        if stored := state.get(_BIBLIOGRAPHY):
-            bibliography = Bibliography.model_validate(stored)
-        else:
-            bibliography = bibliography_after(_answers_in(state["messages"]))
-        return cls(bibliography, Run.model_validate(state.get(_RUN) or {}))
+    @cached_property
+    def bibliography(self) -> Bibliography:
+        """The stored numbering, or else one that goes on from the messages. Most steps never need it."""
+        if stored := self._state.get(_BIBLIOGRAPHY):
+            return Bibliography.model_validate(stored)
+        return bibliography_after(_answers_in(self._state["messages"]))
 
-    def changes_to(self, state: Mapping[str, Any]) -> dict[str, Any]:
-        """Return the update that stores this numbering."""
-        fields = {
-            _BIBLIOGRAPHY: self.bibliography.model_dump(mode="json"),
-            _RUN: self.run.model_dump(),
-            _UNDER_WAY: True,
-        }
-        return {name: value for name, value in fields.items() if value != state.get(name)}
+    def state_update(self) -> dict[str, Any]:
+        """Return the fields of the state that have changed."""
+        fields = {_RUN: self.run.model_dump(), _UNDER_WAY: True}
+        if "bibliography" in vars(self) or not self._state.get(_BIBLIOGRAPHY):
+            fields[_BIBLIOGRAPHY] = self.bibliography.model_dump(mode="json")
+        return {name: value for name, value in fields.items() if value != self._state.get(name)}
 
     def answer(self, text: str) -> Answer:
         """Return a text that was written in this numbering, with its citations."""
