@@ -2,6 +2,8 @@
 
 import re
 from collections.abc import Iterator, Mapping
+from datetime import date
+from decimal import Decimal
 from typing import Any, NamedTuple
 
 from shannon_search.extraction.paths import Path, dotted, leaves, parts_of, plain
@@ -35,12 +37,44 @@ class Fact(NamedTuple):
         return " ".join(_WORD_BREAK.sub(" ", names).split())
 
     @property
+    def own_name(self) -> str:
+        """The last name on the path as words: "full name" for `founders.0.full_name`."""
+        names = [step for step in self.path if isinstance(step, str)]
+        return _WORD_BREAK.sub(" ", names[-1]) if names else ""
+
+    @property
+    def text(self) -> str:
+        """The value as a page might write it: a date without its time, a number without an exponent."""
+        if isinstance(self.value, date):
+            return self.value.isoformat()[:10]
+        is_decimal = isinstance(self.value, float | Decimal)
+        return f"{Decimal(str(self.value)):f}" if is_decimal else str(plain(self.value))
+
+    @property
     def claim(self) -> str:
-        """The fact as a statement."""
-        meaning = f" ({' '.join(self.description.split()).rstrip('.')})" if self.description else ""
-        value = {True: "yes", False: "no"}[self.value] if isinstance(self.value, bool) else plain(self.value)
+        """The short form that a citation shows: `founded (The year of founding): 1998`."""
         owner = f" of {' '.join(self.subject.split())}" if self.is_item else ""
-        return f"{self.name or 'value'}{owner}{meaning}: {value}"
+        return f"{self.name or 'value'}{owner}{self._meaning}: {self._shown_value}"
+
+    @property
+    def statement(self) -> str:
+        """The fact as a full sentence with its subject, for a judge that reads claims."""
+        subject = " ".join(self.subject.split())
+        if not isinstance(self.value, bool):
+            owner = f" of {subject}" if subject else ""
+            return f"The {self.name or 'value'}{self._meaning}{owner} is {self._shown_value}."
+        verb = "" if re.match(r"(is|was|has|can) ", self.name) else "is "
+        clause = re.sub(r"(?i)^(whether|true if) ", "", self.description or f"it {verb}{self.name}")
+        opening = f"For {subject}, it" if subject else "It"
+        return f"{opening} is {'true' if self.value else 'not true'} that {clause.rstrip('.')}."
+
+    @property
+    def _meaning(self) -> str:
+        return f" ({' '.join(self.description.split()).rstrip('.')})" if self.description else ""
+
+    @property
+    def _shown_value(self) -> Any:
+        return {True: "yes", False: "no"}[self.value] if isinstance(self.value, bool) else plain(self.value)
 
 
 def facts_in(data: Any) -> dict[Path, Fact]:

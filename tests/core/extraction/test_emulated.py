@@ -37,7 +37,13 @@ def test_values_are_copied_from_the_page_that_they_cite(fill):
     assert (firm.founded, firm.sector, firm.employees) == (1989, Sector.SHIPPING, 1250)
     assert [founder.full_name for founder in firm.founders] == ["Ada Berg"]
     assert (firm.listed_on, firm.revenue, result.uncited) == (date(2004, 5, 3), None, [])
-    assert [citation.verdict for citation in result.citations] == ["supported"] * 5
+    assert {citation.field: citation.verdict for citation in result.citations} == {
+        "founded": "supported",
+        "founders.0.full_name": "supported",
+        "sector": "unchecked",  # the page does not call shipping a sector
+        "employees": "supported",
+        "listed_on": "supported",
+    }
 
 
 def test_a_required_value_that_no_page_gives_is_an_uncited_placeholder(fill):

@@ -1,186 +1,71 @@
-"""Whom a line speaks of: the data's subject, or another name."""
+"""Whom a value is said of: the data's subject, or someone else."""
 
 import re
 from collections.abc import Iterator
-from typing import Literal, NamedTuple
 
-from shannon_search.evidence.judges.fields.lines import VERB, Line
-from shannon_search.evidence.judges.fields.wanted import GENERAL, Wanted
+from shannon_search.evidence.judges.fields.field import GENERIC, Field
+from shannon_search.evidence.judges.fields.lines import Line
 from shannon_search.evidence.text.ranking import Page
-from shannon_search.evidence.text.terms import Term, terms_of
-from shannon_search.extraction.facts import Fact
 
 _LOOK_BACK = 30
-"""How many sentences above a line may say whom it is about."""
-_FORMS = {term.key for term in terms_of("gmbh ag inc ltd llc plc sa se nv corp corporation co group company")}
-_FIRM = {term.key for term in terms_of("company firm")}
-_PARTICLES = ("de", "da", "del", "van", "von")
-_REFERS_BACK = re.compile(r"\b(it|he|she|they|we)\b")
-_OWNED = re.compile(r"\s*(its|their|his|her)\s*")
+"""How many sentences above a line a name of the data may be. An unknown name counts only in the last two."""
+_DETERMINERS = ("the", "its", "their", "his", "her")
 _ASIDE = re.compile(r"\s*\(|,? (which|who)\b")
-_TITLE_END = re.compile(r" [-–—] |[|:(]")
-_ROLE = re.compile(r"\b(\w+(eer|ist)|founder|architect|designer|director|author|president|chief|CEO)\b")
-_FRONTED = re.compile(r"\w+(ed|ing|orn|uilt) [^|:]*$")
-_COMMON = re.compile(r"\w+(tion|ment|ing|ly|ed|ship)")
+_BEFORE_SUBJECT = re.compile(r",? (it|the|we|he|she|they)\b")
 
 
-class Owner(NamedTuple):
-    """Whom something is said of."""
+def find_owner(span: range, cue: int | None, line: Line, field: Field, page: Page) -> str:
+    """Return whom a value is said of: a name as the data has it, or else in the page's words."""
+    names = list(_find_names(line, span, field, page))
+    for run, name in names:
+        if run.start - 1 == cue and (line.terms[run.start].link == "of" or name in field.names):
+            return name  # "CEO of Nordwind", "founded Nordwind"
+    names = [(run, name) for run, name in names if _can_be_subject(run, line, field)]
+    start = span.start if cue is None else min(cue, span.start)
+    if before := [name for run, name in names if run.start < (span.start if name in field.names else start)]:
+        return before[-1]
+    opening, first = line.gaps[0].strip(), line.terms[0]
+    if opening in _DETERMINERS and start and not (first.is_figure or field.is_neutral(first)):
+        return f"{opening} {first.text}"  # "Its rival"
+    if names and cue == 0 and first.text.endswith(("ed", "Born")) and line.text.endswith("."):
+        return names[0][1]  # "Founded in 1989, Nordwind ..."
+    for index in reversed(range(max(0, line.last - _LOOK_BACK), line.last)):
+        is_near = line.last - index <= 2 and not re.search("[:|]", page.slice(index))
+        if not (is_near or page.keys(index) & field.name_keys):
+            continue
+        above = Line(page.slice(index), index, index)
+        for run, name in _find_names(above, range(0), field, page):
+            if _can_be_subject(run, above, field) and (name in field.names or (is_near and not run.start)):
+                return name
+    return field.subject
 
-    role: Literal["subject", "peer", "other", "unclear"]
-    """A peer is another item of the data. "unclear" may be the subject in other words, or a part of it."""
-    name: str = ""
 
-
-_SUBJECT = Owner("subject")
-
-
-class Subjects:
-    """Finds the owners of values on one page."""
-
-    def __init__(self, fact: Fact, wanted: Wanted, page: Page) -> None:
-        self._wanted, self._page, self._subject = wanted, page, fact.subject
-        named = {name: _keys(name) for name in (fact.subject, *fact.peers)}
-        heading = page.slice(0) if page.spans else ""
-        if not fact.subject and not heading.endswith("."):  # then the page's own subject is meant
-            named[""] = _keys(_TITLE_END.split(heading)[0])
-        self._known = {name: keys for name, keys in named.items() if keys & page.places.keys()}
-        self._keys = set().union(*self._known.values())
-        self._topics: dict[int, Owner | None] = {}
-
-    def owner(self, span: range, line: Line) -> Owner:
-        """Return whom a value is said of: the last name before it, or else the one that the text is on."""
-        mentions = list(self._mentions(line, span))
-        before = [owner for at, owner in mentions if at <= span.start]
-        after = [(at, owner) for at, owner in mentions if at > span.start]
-        for at, owner in after[:1]:
-            is_fronted = not before and _FRONTED.match(line.text) and "," in line.gaps[at]
-            if owner and (self._is_object(at, line) or is_fronted):  # "Founded in 1989, Nordwind ..."
-                return owner
-        if before and before[-1]:
-            return before[-1]
-        # A pronoun in a later clause stands for the sentence's own subject.
-        named = next(filter(None, before), None)
-        if named and named.role != "unclear" and re.search(r", |;|\b(and|but)\b", line.text):
-            return named
-        return self._topic(line.last, is_pronoun=bool(_REFERS_BACK.match(line.gaps[0])))
-
-    def _topic(self, index: int, *, is_pronoun: bool) -> Owner:
-        """Return whom the text above is about. Any name may cast doubt, but a known one settles it."""
-        doubt = None
-        for above in reversed(range(max(0, index - _LOOK_BACK), index)):
-            if above not in self._topics:
-                line = Line(self._page.slice(above), above, above)
-                owners = [owner for _, owner in self._mentions(line, range(0))]
-                self._topics[above] = _SUBJECT if _SUBJECT in owners[:2] else next(iter(owners), None)
-            if (topic := self._topics[above]) is None or topic.role == "unclear":
-                continue
-            if topic.role != "other":
-                return doubt if doubt and topic.role == "subject" else topic
-            text = self._page.slice(above)
-            if "|" in text:
-                continue
-            is_person = " " in topic.name and _ROLE.search(text)
-            if is_pronoun and above == index - 1 and text.endswith(".") and not is_person:
-                return topic
-            doubt = doubt or Owner("unclear", topic.name)
-        return doubt or _SUBJECT
-
-    def _mentions(self, line: Line, value: range) -> Iterator[tuple[int, Owner | None]]:
-        """Yield where the line turns to someone. None is a word that refers back, such as "it"."""
-        runs = {run.start: run for run in self._names(line, value)}
-        for at, term in enumerate(line.terms):
-            gap = line.gaps[at]
-            if _refers_back(at, line):
-                yield at, None
-            elif not at and _OWNED.fullmatch(gap) and not self._opens_with_cue(line):
-                yield at, Owner("unclear", term.text)
-            if at in runs and (owner := self._named(runs[at], line, value)):
-                yield at, owner
-
-    def _names(self, line: Line, value: range) -> Iterator[range]:
-        start = None
-        for at, term in enumerate(line.terms):
-            is_part = (term.kind == "name" or term.key in self._keys or term.text in _PARTICLES) and not (
-                at in value or (self._wanted.is_cue(term) and term.key not in self._keys)
-            )
-            if start is not None and not (is_part and (line.joins(at) or line.gaps[at] == " of ")):
-                yield range(start, at)
-                start = None
-            if is_part and start is None:
-                start = at
-        if start is not None:
-            yield range(start, len(line.terms))
-
-    def _named(self, run: range, line: Line, value: range) -> Owner | None:
-        """Return whom a name stands for, if it is what the words after it are about."""
-        terms, following = line.terms[run.start : run.stop], line.gaps[run.stop]
-        name, keys = " ".join(term.text for term in terms), {term.key for term in terms} - _FORMS
-        known = [each for each, own in self._known.items() if keys == own]
-        if not known and not any(term.kind == "name" for term in terms):
-            return None
-        known = known or [each for each, own in self._known.items() if keys and keys < own]
-        if len(known) > 1 or not (known or keys - GENERAL):
-            return None
-        owner = Owner("other", name)
-        if known:
-            owner = _SUBJECT if known == [self._subject] else Owner("peer", name)
-        elif self._known.get(self._subject, keys) < keys:  # "Nordwind Solar"
-            owner = Owner("unclear", name)
-        link = terms[0].link if known else line.link(run.start)
-        is_aside = value.start >= run.stop and ")" not in "".join(line.gaps[run.stop : value.start + 1])
-        if self._is_object(run.start, line) or (_ASIDE.match(following) and is_aside):
-            return owner
-        if link not in ("", ",", "and") or re.search(r"\ban? $", line.gaps[run.start]):
-            return None
-        return owner if known else self._unknown(owner, run, line, value)
-
-    def _unknown(self, owner: Owner, run: range, line: Line, value: range) -> Owner | None:
-        """Judge capitalised words that the data does not know by their place in the sentence."""
-        following, unclear = line.gaps[run.stop], Owner("unclear", owner.name)
-        next_word = line.terms[run.stop] if line.joins(run.stop) else None
-        if (next_word and run.stop == value.start) or (run.start == value.stop and line.joins(run.start)):
-            return None  # a title, as in "Officer Tom Roth"
-        if following.startswith(",") and _refers_back(run.stop, line):  # "Today, it ..."
-            return None
-        if following == ", " and run.stop == value.start and line.terms[run.stop].kind == "name":
-            return None  # "Hamburg, Germany"
-        if next_word and not _is_verb(next_word):  # "the Oslo office", "Annual revenue"
-            return unclear if run.start <= 1 else None
-        if len(run) == 1 and not line.terms[run.start].certain:
-            is_singular = re.match(r" (is|was|has)\b", following) or (
-                next_word and next_word.text.endswith("s")
-            )
-            is_common = not is_singular if owner.name.endswith("s") else _COMMON.fullmatch(owner.name)
-            return unclear if is_common or self._is_a_word(owner.name) else owner
-        is_led = run.start <= 1 or line.link(run.start) == "and" or "|" in following
-        return owner if is_led or next_word or VERB.match(following) else None
-
-    def _is_object(self, at: int, line: Line) -> bool:
-        """Whether a name completes the word for the field: "CEO of Nordwind", "founded Nordwind"."""
-        if not at or self._wanted.is_vague or not self._wanted.is_cue(cue := line.terms[at - 1]):
-            return False
-        return line.terms[at].link == "of" or (
-            line.joins(at) and cue.text.islower() and cue.text.endswith("ed")
+def _find_names(line: Line, value: range, field: Field, page: Page) -> Iterator[tuple[range, str]]:
+    """Yield each run of capitalised words, other than the value and the field's words, with its name."""
+    runs: list[range] = []
+    for at, term in enumerate(line.terms):
+        if at not in value and (
+            term.key in field.name_keys or (term.kind == "name" and not field.is_neutral(term))
+        ):
+            start = runs.pop().start if runs and runs[-1].stop == at and line.is_joined(at) else at
+            runs.append(range(start, at + 1))
+    for run in runs:
+        terms = line.terms[run.start : run.stop]
+        keys, text = {term.key for term in terms} - GENERIC, " ".join(term.text for term in terms)
+        known = [name for name, own in field.names.items() if keys == own]
+        known = known or [name for name, own in field.names.items() if keys < own]
+        # A sentence's first word is no name if the page also has it in lower case, or in "Today, it ...".
+        is_word = not terms[-1].certain and (
+            f" {text.lower()} " in page.text or _BEFORE_SUBJECT.match(line.gaps[run.stop])
         )
-
-    def _opens_with_cue(self, line: Line) -> bool:
-        return any(map(self._wanted.is_cue, line.terms[: 1 + line.joins(1)]))
-
-    def _is_a_word(self, name: str) -> bool:
-        """Whether the page also writes a sentence's first word in lower case, outside an address."""
-        return bool(re.search(rf" {re.escape(name.lower())}\b(?![.@]\w)", self._page.text))
+        if keys and len(known) == 1:
+            yield run, known[0]
+        elif any(term.kind == "name" for term in terms) and not is_word:
+            yield run, text
 
 
-def _refers_back(at: int, line: Line) -> bool:
-    is_firm = line.gaps[at].endswith("the ") and at < len(line.terms) and line.terms[at].key in _FIRM
-    return is_firm or bool(_REFERS_BACK.search(line.gaps[at]))
-
-
-def _is_verb(term: Term) -> bool:
-    """Guess from its form: "makes", "opened" and "sold", but not "office"."""
-    return term.text.endswith(("ed", "s")) or not term.text.startswith(term.key.rstrip("i"))
-
-
-def _keys(name: str) -> set[str]:
-    return {term.key for term in terms_of(name)} - _FORMS
+def _can_be_subject(run: range, line: Line, field: Field) -> bool:
+    """Whether the words after a name can be about it. After a preposition, only an aside is."""
+    first = line.terms[run.start]
+    link = first.link if first.key in field.name_keys else line.link(run.start)
+    return link in ("", ",", "and", "'s") or bool(_ASIDE.match(line.gaps[run.stop]))

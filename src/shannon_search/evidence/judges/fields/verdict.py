@@ -1,196 +1,148 @@
-"""The verdict on a value, from where the page states it and what rivals it has there."""
+"""The built-in judge's verdict on one extracted value."""
 
-import datetime
 import re
-from collections.abc import Iterator, Sequence
-from decimal import Decimal
-from functools import cached_property
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import islice
 from typing import NamedTuple
 
 from shannon_search.evidence.judges.check import Check, not_found, unchecked
-from shannon_search.evidence.judges.fields.lines import Line, lines_at, lines_with
-from shannon_search.evidence.judges.fields.subjects import Owner, Subjects
-from shannon_search.evidence.judges.fields.ties import fits, is_tied, is_year, unit_of
-from shannon_search.evidence.judges.fields.wanted import Wanted
+from shannon_search.evidence.judges.fields.field import Field
+from shannon_search.evidence.judges.fields.lines import Line, lines_with
+from shannon_search.evidence.judges.fields.subjects import find_owner
+from shannon_search.evidence.judges.fields.ties import find_cue, fits_field, has_other_unit, unit_at
 from shannon_search.evidence.text.ranking import Page
-from shannon_search.evidence.text.terms import Term, folded, terms_of
+from shannon_search.evidence.text.statement import Statement
+from shannon_search.evidence.text.terms import Term, folded
 from shannon_search.extraction.facts import Fact
-from shannon_search.extraction.paths import plain
 
-Terms = Sequence[Term]
-
-_SENTENCES = 300
-"""How many sentences are searched for a vague field's rivals."""
-_SCALE = re.compile(r"(?i)\b(thousand|million|billion)s?\b")
-_THEN = re.compile(r"\b(was|were|had)\b")
-_NOW = re.compile(r"(?i)\b(is|are|has(?! been)|now|today|currently)\b")
+_PROSE_TERMS = 5
+"""A value of more terms than this is judged as a claim of its own."""
+_MAX_MENTIONS = 300
+_PAST_TENSE = re.compile(r"\b(was|were|had)\b")
 
 
-class _Stated(NamedTuple):
-    """A value where the page states it."""
+def check_fact(
+    fact: Fact,
+    page: Page,
+    check_claim: Callable[[Statement, Page], Check],
+    find_entailing_sentence: Callable[[Statement, Page], str | None] | None,
+) -> Check:
+    """Judge a value against its page by words, and by the model where words cannot tell.
+
+    `find_entailing_sentence` returns a sentence from which the model is sure that a claim follows. It is None
+    if the judge has no model.
+    """
+    if isinstance(fact.value, bool):
+        if find_entailing_sentence is None:
+            return unchecked("a yes or no cannot be looked for without a model")
+        # Given the subject's name, the model would miss a page that calls it "it".
+        quote = find_entailing_sentence(Statement(fact._replace(subject="").statement), page)
+        return Check("supported", quote, 0.5) if quote else not_found("the page does not say so")
+    search = _Search(fact, page)
+    if fact.value is None or not search.field.value:
+        return unchecked("the value has no words to look for")
+    check = search.check()
+    if check.verdict != "supported" and len(search.field.value) > _PROSE_TERMS:
+        return check_claim(Statement(fact.text), page)
+    if check.verdict == "unchecked" and find_entailing_sentence and (unclear := search.find_unclear()):
+        quote = find_entailing_sentence(Statement(fact.statement), Page("\n\n".join(unclear)))
+        if quote and quote in page.text:
+            return Check("supported", quote, 0.5)
+    return check
+
+
+class _Mention(NamedTuple):
+    """A value at one place of the page."""
 
     line: Line
     span: range
-    owner: Owner
-    is_tied: bool
-
-    @property
-    def measure(self) -> tuple[bool, str | None]:
-        """What comparable figures share."""
-        return is_year(self.span[-1], self.line), unit_of(self.span[-1], self.line)
-
-    @property
-    def text(self) -> str:
-        return " ".join(dict.fromkeys(self.line.terms[at].text for at in self.span))
-
-
-def written(value: object) -> str:
-    """Return a value as a page might write it."""
-    if isinstance(value, datetime.date):
-        return value.isoformat()[:10]
-    return f"{Decimal(str(value)):f}" if isinstance(value, float | Decimal) else str(plain(value))
-
-
-def check_field(fact: Fact, page: Page) -> Check:
-    """Look for the value, given for its field and said of its subject."""
-    return _Search(fact, page).check()
+    owner: str
+    is_candidate: bool
+    """Whether the line gives the value for the field, whoever its owner is."""
+    rank: tuple[bool, bool, bool]
+    """To choose between figures: whether it has a cue, is the subject's, and is not in the past tense."""
 
 
 class _Search:
     def __init__(self, fact: Fact, page: Page) -> None:
-        self.fact, self.page, self.text = fact, page, written(fact.value)
-        if isinstance(fact.value, int | float | Decimal) and (scale := _SCALE.search(fact.claim)):
-            self.text += f" {scale[1]}"
-        self.value = terms_of(self.text)
-        self.is_figure = all(term.kind not in ("word", "name") for term in self.value)
-        self.wanted = Wanted(fact, page)
-        self.subjects = Subjects(fact, self.wanted, page)
+        self._fact, self._page, self.field = fact, page, Field(fact, page)
+        lines = lines_with((term.key for term in self.field.value), page)
+        self._mentions = self._read(
+            (span, line) for line in lines for span in _find_spans(self.field.value, line)
+        )
 
     def check(self) -> Check:
-        is_there, doubt, peer = False, None, None
-        for line in lines_with((term.key for term in self.value), self.page):
-            for span in _spans_of(self.value, line.terms):
-                is_there = True
-                if not (stated := self._stated(span, line)):
-                    continue
-                if stated.owner.role == "peer":
-                    peer = stated.owner.name
-                elif reason := self._doubt(stated):
-                    doubt = doubt or reason
-                else:
-                    return Check("supported", self.page.slice(line.first, line.last), 1.0)
-        tied = [each for each in self.rivals if each.is_tied]
-        own = [each for each in tied if each.owner.role == "subject" or not self.fact.subject]
-        if self.is_figure and own and (self.fact.subject or not doubt):
-            return not_found(f"the page says {own[0].text}")
-        if peer:
-            return not_found(f"the page gives {self.text} for {peer}")
+        fact = self._fact
+        if not self._mentions:
+            return not_found(f"the page does not state {fact.text}")
+        if all(has_other_unit(each.span[-1], each.line, self.field) for each in self._mentions):
+            return not_found(f"the page gives {fact.text} in another unit")
+        rival, doubt, peer = self._find_rival(), None, None
+        rival_text = rival and rival.line.terms[rival.span.start].text
+        for mention in (each for each in self._mentions if each.is_candidate):
+            if mention.owner != fact.subject and mention.owner in fact.peers:
+                peer = mention.owner
+            elif not self._is_about_subject(mention):
+                doubt = f"the page gives {fact.text} for {mention.owner}, which may not be {fact.subject}"
+            elif rival and rival.rank >= mention.rank:
+                doubt = f'the page also has {rival_text}, and either may be "{fact.name}"'
+            else:
+                return Check("supported", self._page.slice(mention.line.first, mention.line.last), 1.0)
         if doubt:
             return unchecked(doubt)
-        if not is_there:
-            return not_found(f"the page does not state {self.text}")
-        return not_found(f'the page does not give {self.text} as "{self.fact.name}"')
+        if rival and all(rival.rank):
+            return not_found(f"the page says {rival_text}")
+        if peer:
+            return not_found(f"the page gives {fact.text} for {peer}")
+        return unchecked(f'the page has {fact.text}, but does not plainly give it as "{fact.name}"')
 
-    def _stated(self, span: range, line: Line) -> _Stated | None:
-        """Return a value with its owner, if the line may give it for the field."""
-        if span.start < line.start or not fits(span, line, self.wanted):
+    def find_unclear(self) -> list[str]:
+        """Return the sentences that lack only a cue. A model would overlook another unit or subject."""
+        fitting = (each for each in self._mentions if fits_field(each.span, each.line, self.field))
+        unclear = (each for each in fitting if self._is_about_subject(each) and not each.is_candidate)
+        return list(dict.fromkeys(self._page.slice(each.line.last) for each in unclear))
+
+    def _find_rival(self) -> _Mention | None:
+        """Return the best other figure, of the same kind and unit, for the field and the subject."""
+        field, first = self.field, self._mentions[0]
+        if field.is_list or not all(term.is_figure or term.kind == "month" for term in field.value):
             return None
-        # Plain words, such as "wind turbines", say by themselves what they are.
-        is_name = _has_name(self.value) and _has_name(line.terms[span.start : span.stop])
-        tied = is_tied(span, line, self.wanted)
-        if tied or self.wanted.is_vague or not (self.is_figure or is_name):
-            return _Stated(line, span, self.subjects.owner(span, line), tied)
-        return None
-
-    def _doubt(self, stated: _Stated) -> str | None:
-        """Return why the page cannot tell that this is the value, if it cannot."""
-        if self.fact.subject and stated.owner.role == "other":
-            return f"the page gives {self.text} for {stated.owner.name}, which may not be {self.fact.subject}"
-        is_place = self.wanted.is_vague and self.wanted.is_place
-        if is_place and not stated.is_tied and stated.line.link(stated.span.start) in ("to", "from", "with"):
-            return f'the page does not say that {self.text} is the "{self.fact.name}"'
-        if self.wanted.is_listed or (self.wanted.is_in_list and not self.fact.is_item):
-            return None
-        rival = next((each for each in self.rivals if self._contests(each, stated)), None)
-        return rival and f'the page also has {rival.text}, and either may be "{self.fact.name}"'
-
-    def _contests(self, rival: _Stated, stated: _Stated) -> bool:
-        mine, theirs = stated.owner, rival.owner
-        if self.fact.subject and theirs.role in ("peer", "other"):
-            return False
-        if rival.measure != stated.measure and (stated.is_tied or not rival.is_tied):
-            return False
-        if not stated.is_tied:
-            # A page names the place of its subject before any other.
-            is_first = stated.line.link(stated.span.start) == "in" and (
-                (stated.line.last, stated.span.start) < (rival.line.last, rival.span.start)
-            )
-            is_chain = rival.line.last == stated.line.last and abs(rival.span.start - stated.span.start) == 1
-            return self.wanted.is_vague and (self.is_figure or rival.is_tied or not (is_first or is_chain))
-        if not rival.is_tied:
-            return False
-        if self._is_outdated(stated, rival):
-            return True
-        if self.fact.subject:
-            return mine.role == "unclear" and theirs.role == "subject"
-        # The data names nobody, so two owners are rivals, unless one is the page's subject or owns the other.
-        is_ours = mine.role == "subject"
-        is_aside = rival.line.last > stated.line.last and (
-            rival.line.text.startswith(("Its ", "Their ")) or (mine.role, theirs.role) == ("unclear", "other")
+        own = {term.key for term in field.value} | field.name_keys | field.cues
+        measure = first.line.terms[first.span[-1]].kind, unit_at(first.span[-1], first.line)
+        keys = [key for key in self._page.places if key[:5] in field.cues]
+        keys += [] if field.needs_cue else filter(str.isdigit, self._page.places)
+        figures = self._read(
+            (range(at, at + 1), line)
+            for line in lines_with(keys, self._page)
+            for at, term in enumerate(line.terms[line.start :], line.start)
+            if term.is_figure and term.key not in own and (term.kind, unit_at(at, line)) == measure
         )
-        return self.is_figure and mine.name != theirs.name and not (is_ours or is_aside)
+        rivals = (each for each in figures if each.is_candidate and self._is_about_subject(each))
+        return max(rivals, key=lambda each: each.rank, default=None)
 
-    def _is_a_place(self, at: int, line: Line) -> bool:
-        if self.is_figure or not self.wanted.is_place:
-            return False
-        return line.link(at) in ("in", "at") or is_tied(range(at, at + 1), line, self.wanted)
+    def _read(self, places: Iterable[tuple[range, Line]]) -> list[_Mention]:
+        field, mentions = self.field, []
+        for span, line in islice(places, _MAX_MENTIONS):
+            cue = find_cue(span, line, field)
+            owner = find_owner(span, cue, line, field, self._page)
+            is_candidate = (cue is not None or not field.needs_cue) and fits_field(span, line, field)
+            rank = cue is not None, owner == field.subject, field.is_time or not _PAST_TENSE.search(line.text)
+            mentions.append(_Mention(line, span, owner, is_candidate, rank))
+        return mentions
 
-    def _is_outdated(self, stated: _Stated, rival: _Stated) -> bool:
-        """Whether the value is given in the past tense, and a rival in the present."""
-        then, now = stated.line.text, rival.line.text
-        is_event = any(self.wanted.is_cue(term) and term.text.endswith("ed") for term in stated.line.terms)
-        is_past = _THEN.search(then) and not _NOW.search(then) and not (is_event or self.wanted.takes_past)
-        return bool(is_past and (_NOW.search(now) or "|" in now) and not _THEN.search(now))
-
-    @cached_property
-    def rivals(self) -> list[_Stated]:
-        """The page's other values of the same kind that could fill the field."""
-        wanted, page = self.wanted, self.page
-        lines: Iterator[Line]
-        if wanted.is_vague and (self.is_figure or wanted.is_place):
-            lines = (
-                line for index in range(min(len(page.spans), _SENTENCES)) for line in lines_at(index, page)
-            )
-        elif not wanted.is_vague and (self.is_figure or _has_name(self.value)):
-            lines = lines_with([key for key in page.places if key[:5] in wanted.cues], page)
-        else:
-            return []
-        own = {term.key for term in (*self.value, *terms_of(self.fact.subject))}
-        kinds = ("number", "year") if self.is_figure else ("name",)
-        found = (
-            self._stated(range(at, at + 1), line)
-            for line in lines
-            for at, term in enumerate(line.terms)
-            if term.kind in kinds and term.key not in own and not wanted.is_cue(term)
-            if (term.certain and (self.is_figure or not wanted.is_vague)) or self._is_a_place(at, line)
-        )
-        return list(filter(None, found))
+    def _is_about_subject(self, mention: _Mention) -> bool:
+        return mention.owner == self._fact.subject or not self._fact.subject
 
 
-def _has_name(terms: Terms) -> bool:
-    return any(term.kind == "name" for term in terms)
+def _find_spans(value: Sequence[Term], line: Line) -> Iterator[range]:
+    """Yield where the value's terms stand together, in any order. Names must match beyond their stems."""
+    names = {term.key for term in value if term.kind == "name"}
+    names &= {term.key for term in line.terms if term.kind == "name"}
 
+    def spell(terms: Sequence[Term]) -> list[tuple[str, bool]]:
+        return sorted((folded(term.text) if term.key in names else term.key, term.negated) for term in terms)
 
-def _spans_of(value: Terms, terms: Terms) -> Iterator[range]:
-    """Yield where the value is stated, in any order of its terms, and neither denied nor hedged."""
-    names = {term.key for term in value if term.kind == "name"} & {
-        term.key for term in terms if term.kind == "name"
-    }
-
-    def spelling(part: Terms) -> list[tuple[str, bool]]:
-        return sorted((folded(term.text) if term.key in names else term.key, term.negated) for term in part)
-
-    for start in range(len(terms) - len(value) + 1):
-        part = terms[start : start + len(value)]
-        if spelling(part) == spelling(value) and part[0].hedge in ("", "can", value[0].hedge):
+    wanted = spell(value)
+    for start in range(line.start, len(line.terms) - len(value) + 1):
+        if spell(line.terms[start : start + len(value)]) == wanted:
             yield range(start, start + len(value))
