@@ -91,7 +91,7 @@ class ShannonCallbackHandler(BaseCallbackHandler):
         super().__init_subclass__(**kwargs)
         for name in ("on_chat_model_start", "on_llm_start", "on_llm_end", "on_llm_error"):
             if cls._has_async_hooks() and not inspect.iscoroutinefunction(getattr(cls, name)):
-                setattr(cls, name, _declared_async(getattr(cls, name)))
+                setattr(cls, name, _declare_async(getattr(cls, name)))
 
 
 def _is_searching(run: dict[str, Any]) -> bool:
@@ -105,9 +105,9 @@ async def _in_turn(results: Iterable[Any]) -> None:
             await result
 
 
-def _declared_async(callback: Callable[..., Any]) -> Callable[..., Any]:
+def _declare_async(callback: Callable[..., Any]) -> Callable[..., Any]:
     @wraps(callback)
-    async def declared(*args: Any, **kwargs: Any) -> None:
+    async def wrapper(*args: Any, **kwargs: Any) -> None:
         await _in_turn([callback(*args, **kwargs)])
 
-    return declared
+    return wrapper

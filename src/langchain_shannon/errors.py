@@ -54,7 +54,7 @@ def _as_model_error(original: type, overflow: bool) -> type[Exception]:
     match = next((theirs for ours, theirs in _MATCHES if issubclass(original, ours)), ModelError)
 
     def reduce(error: Exception) -> tuple[Any, ...]:
-        return _rebuilt, (original, error.args, overflow), error.__dict__
+        return _rebuild, (original, error.args, overflow), error.__dict__
 
     body = {"__module__": __name__, "__reduce__": reduce, "raw_message": None}
     if overflow:
@@ -64,7 +64,7 @@ def _as_model_error(original: type, overflow: bool) -> type[Exception]:
     return type(original.__name__, (original, match), body)
 
 
-def _rebuilt(original: type, args: tuple[object, ...], overflow: bool = False) -> Exception:
+def _rebuild(original: type, args: tuple[object, ...], overflow: bool = False) -> Exception:
     return Exception.__new__(_as_model_error(original, overflow), *args)
 
 
@@ -75,6 +75,6 @@ def as_model_errors() -> Iterator[None]:
         yield
     except openai.OpenAIError as error:
         # A copy, since callers that shared one search also share its error.
-        both = _rebuilt(type(error), error.args, _is_overflow(error))
+        both = _rebuild(type(error), error.args, _is_overflow(error))
         both.__dict__.update(error.__dict__)
         raise both.with_traceback(error.__traceback__) from error.__cause__

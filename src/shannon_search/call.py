@@ -29,7 +29,7 @@ _NOT_PER_CALL = frozenset(ConnectionOptions.model_fields.keys() - {"model"} | {"
 
 _encode = json.JSONEncoder(separators=(",", ":"), allow_nan=False, check_circular=False).encode
 
-_outliving_their_callers: set["asyncio.Task[Answer]"] = set()
+_background_tasks: set["asyncio.Task[Answer]"] = set()
 
 
 class Call:
@@ -95,13 +95,13 @@ class Call:
         """Return the answer, asynchronously."""
         deadline, ticket = self._begin(asyncio.current_task())
         if not (ticket and ticket.reuse):
-            return self._reported(await self._alast(deadline, ticket))
+            return self._report_missing_sources(await self._acollect_answer(deadline, ticket))
         # If this caller is cancelled while others wait for its search, the search goes on for them.
-        task = asyncio.create_task(self._alast(deadline, ticket))
-        _outliving_their_callers.add(task)
+        task = asyncio.create_task(self._acollect_answer(deadline, ticket))
+        _background_tasks.add(task)
         task.add_done_callback(_forget)
         try:
-            return self._reported(await asyncio.shield(task))
+            return self._report_missing_sources(await asyncio.shield(task))
         finally:
             if not ticket.reuse.flight.followers:
                 task.cancel()
@@ -117,7 +117,7 @@ class Call:
                 with closing(self._exchange.run(client, deadline)) as deltas:
                     for delta in deltas:
                         if ticket and ticket.reuse:
-                            ticket.reuse.flight.show_life()
+                            ticket.reuse.flight.heartbeat()
                         yield delta
                 outcome = self._exchange.answer
         except Exception as error:
@@ -125,24 +125,24 @@ class Call:
             raise
         finally:
             if ticket:
-                ticket.settle(self._ending(outcome))
+                ticket.settle(self._describe_ending(outcome))
         assert isinstance(outcome, Answer)
         if outcome.cached:
             yield from deltas_of(outcome)
-        yield self._reported(outcome)
+        yield self._report_missing_sources(outcome)
 
     async def astream(self) -> AsyncGenerator[Delta | Answer]:
         """Yield the deltas and then the answer, asynchronously."""
-        async with aclosing(self._aitems(*self._begin(asyncio.current_task()))) as items:
+        async with aclosing(self._arun(*self._begin(asyncio.current_task()))) as items:
             async for item in items:
-                yield self._reported(item) if type(item) is Answer else item
+                yield self._report_missing_sources(item) if type(item) is Answer else item
 
-    async def _alast(self, deadline: Deadline, ticket: Ticket | None) -> Answer:
-        *_, answer = [item async for item in self._aitems(deadline, ticket)]
+    async def _acollect_answer(self, deadline: Deadline, ticket: Ticket | None) -> Answer:
+        *_, answer = [item async for item in self._arun(deadline, ticket)]
         assert isinstance(answer, Answer)
         return answer
 
-    async def _aitems(self, deadline: Deadline, ticket: Ticket | None) -> AsyncGenerator[Delta | Answer]:
+    async def _arun(self, deadline: Deadline, ticket: Ticket | None) -> AsyncGenerator[Delta | Answer]:
         outcome: Answer | Exception | None = None
         try:
             outcome = await ticket.aadmit() if ticket else None
@@ -151,7 +151,7 @@ class Call:
                 async with aclosing(self._exchange.arun(client, deadline)) as deltas:
                     async for delta in deltas:
                         if ticket and ticket.reuse:
-                            ticket.reuse.flight.show_life()
+                            ticket.reuse.flight.heartbeat()
                         yield delta
                 outcome = self._exchange.answer
         except Exception as error:
@@ -159,7 +159,7 @@ class Call:
             raise
         finally:
             if ticket:
-                await ticket.asettle(self._ending(outcome))
+                await ticket.asettle(self._describe_ending(outcome))
         assert isinstance(outcome, Answer)
         if outcome.cached:
             for delta in deltas_of(outcome):
@@ -182,10 +182,10 @@ class Call:
         limits = options.max_searches_per_day, options.max_empty_searches, self._budget
         return deadline, Ticket(access, account, *limits, reuse, deadline)
 
-    def _ending(self, outcome: Answer | Exception | None) -> Ending:
+    def _describe_ending(self, outcome: Answer | Exception | None) -> Ending:
         return Ending(outcome, self._exchange.may_have_searched, self._exchange.is_whole)
 
-    def _reported(self, answer: Answer) -> Answer:
+    def _report_missing_sources(self, answer: Answer) -> Answer:
         if answer.search_status == "no_sources" or self._exchange.may_lack_sources:
             report_missing_sources(answer, self._options.on_no_sources)
         return answer
@@ -205,6 +205,6 @@ def _headers(endpoint: Endpoint, api_key: str, extra: dict[str, str] | None) -> 
 
 
 def _forget(task: "asyncio.Task[Answer]") -> None:
-    _outliving_their_callers.discard(task)
+    _background_tasks.discard(task)
     if not task.cancelled():
-        task.exception()  # its followers have it; asyncio would log it as never retrieved
+        task.exception()  # the waiting callers get the error, but asyncio would log it as never retrieved

@@ -30,8 +30,8 @@ _NORMALIZED = {
 }
 
 
-def _once_per_reply(answer: Answer) -> dict[str, Any]:
-    """Return the fields that adding chunks would garble if they came twice."""
+def _final_fields(answer: Answer) -> dict[str, Any]:
+    """Return the fields for a stream's last chunk alone. LangChain would add up repeated ones."""
     return {
         "response_metadata": {
             "model_provider": PROVIDER,
@@ -68,7 +68,7 @@ def message_from(answer: Answer, *, id: str | None = None) -> AIMessage:
         additional_kwargs={"reasoning_content": answer.reasoning} if answer.reasoning else {},
         tool_calls=calls,
         invalid_tool_calls=invalid,
-        **_once_per_reply(answer),
+        **_final_fields(answer),
     )
 
 
@@ -79,7 +79,7 @@ def chunk_from(item: Delta | Answer) -> AIMessageChunk:
     if isinstance(item, str):
         return AIMessageChunk(content=item, id=None, response_metadata=metadata)
     if isinstance(item, Answer):
-        return AIMessageChunk(content="", id=None, chunk_position="last", **_once_per_reply(item))
+        return AIMessageChunk(content="", id=None, chunk_position="last", **_final_fields(item))
     if isinstance(item, ReasoningDelta):
         return AIMessageChunk(
             content="",

@@ -19,10 +19,10 @@ Content = str | Sequence[str | Json]
 
 def wire_messages(messages: Sequence[BaseMessage]) -> list[Json]:
     """Translate a conversation."""
-    return [sent for message in messages for sent in _translated(message)]
+    return [sent for message in messages for sent in _translate(message)]
 
 
-def _translated(message: BaseMessage) -> list[Json]:
+def _translate(message: BaseMessage) -> list[Json]:
     content = message.content
     # By `type` first: isinstance is slow on these classes, and a history can be long.
     if message.type == "human" and type(content) is str:
@@ -30,7 +30,7 @@ def _translated(message: BaseMessage) -> list[Json]:
     elif isinstance(message, AIMessage):
         sent = [_assistant(message)]
     elif isinstance(message, SystemMessage):
-        sent = [{"role": "system", "content": _joined(_text_parts(content), "\n\n")}]
+        sent = [{"role": "system", "content": _join_parts(_text_parts(content), "\n\n")}]
     elif isinstance(message, ToolMessage):
         sent = [_tool_result(message.tool_call_id, content, failed=message.status == "error")]
     elif isinstance(message, HumanMessage | ChatMessage):
@@ -60,17 +60,17 @@ def _text_parts(content: Content) -> list[Json]:
 
 def _parts(blocks: list[Json]) -> list[Json]:
     # One by one, since LangChain's converter drops the marks.
-    return [part | cache_control_of(block) for block in blocks for part in _converted(block)]
+    return [part | cache_control_of(block) for block in blocks for part in _convert_block(block)]
 
 
-def _converted(block: Json) -> list[Json]:
+def _convert_block(block: Json) -> list[Json]:
     if block.get("type") == "text" and "text" in block:
         return [{"type": "text", "text": block["text"]}]
     parts: list[Json] = convert_to_openai_messages(HumanMessage([block]), text_format="block")["content"]
     return parts
 
 
-def _joined(parts: list[Json], between: str) -> str | list[Json]:
+def _join_parts(parts: list[Json], between: str) -> str | list[Json]:
     """Return a string, which every server takes, unless the parts hold more than their text."""
     if all(part.keys() == {"type", "text"} and part["type"] == "text" for part in parts):
         return between.join(part["text"] for part in parts)
@@ -78,7 +78,7 @@ def _joined(parts: list[Json], between: str) -> str | list[Json]:
 
 
 def _tool_result(call_id: str, content: Content, *, failed: bool) -> Json:
-    sent = {"role": "tool", "content": _joined(_parts(_blocks(content)), "\n"), "tool_call_id": call_id}
+    sent = {"role": "tool", "content": _join_parts(_parts(_blocks(content)), "\n"), "tool_call_id": call_id}
     return {**sent, "is_error": True} if failed else sent
 
 
@@ -95,7 +95,7 @@ def _results_and_turn(role: str, content: Content) -> list[Json]:
             case _:
                 own.append(block)
     if own or not sent:
-        sent.append({"role": role, "content": _joined(_parts(own), "\n")})
+        sent.append({"role": role, "content": _join_parts(_parts(own), "\n")})
     return sent
 
 
@@ -104,7 +104,7 @@ def _assistant(message: AIMessage) -> Json:
     # A provider cuts an answer into blocks in mid-sentence, so nothing goes between them.
     sent: Json = {
         "role": "assistant",
-        "content": content if type(content) is str else _joined(_text_parts(content), ""),
+        "content": content if type(content) is str else _join_parts(_text_parts(content), ""),
     }
     if message.tool_calls or message.invalid_tool_calls:
         sent["tool_calls"] = [function_call(*call) for call in tool_calls_of(message)]

@@ -59,7 +59,7 @@ def entry_for(answer: Answer) -> bytes:
         entry = _Plain(format=1, stored_at=time.time(), answer=answer)
     else:
         rest = answer.model_copy(update={"citations": []})
-        entry = _Packed(format=2, stored_at=time.time(), answer=rest, citations=_packed(answer.citations))
+        entry = _Packed(format=2, stored_at=time.time(), answer=rest, citations=_pack(answer.citations))
     return entry.model_dump_json().encode()
 
 
@@ -73,7 +73,7 @@ def answer_in(entry: bytes | None, ttl: float) -> Answer | None:
             return None
         if stored.format == 1:
             return stored.answer
-        return stored.answer.model_copy(update={"citations": _unpacked(stored.citations)})
+        return stored.answer.model_copy(update={"citations": _unpack(stored.citations)})
     except (ValueError, IndexError, zlib.error):
         logger.warning("A cached answer is unreadable or of an unknown format; it counts as a miss.")
         return None
@@ -86,7 +86,7 @@ def as_cached(answer: Answer) -> Answer:
     return answer.model_copy(update={**lists, "cached": True, "usage": Usage()})
 
 
-def _packed(citations: list[Citation]) -> str:
+def _pack(citations: list[Citation]) -> str:
     columns = {}
     for name in Citation.model_fields:
         places: dict[str | int | None, int] = {}
@@ -95,7 +95,7 @@ def _packed(citations: list[Citation]) -> str:
     return b64encode(zlib.compress(_COLUMNS.dump_json(columns))).decode()
 
 
-def _unpacked(packed: str) -> list[Citation]:
+def _unpack(packed: str) -> list[Citation]:
     columns = _COLUMNS.validate_json(zlib.decompress(b64decode(packed)))
     rows = zip(*([values[place] for place in column] for values, column in columns.values()), strict=True)
     return [Citation.model_validate(dict(zip(columns, row, strict=True))) for row in rows]

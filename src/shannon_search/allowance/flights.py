@@ -26,7 +26,7 @@ class Flight:
         self.ran_out_after = math.inf
         """The leader's `total_timeout`, if that ended the search. A follower with a longer one takes over."""
 
-    def show_life(self) -> None:
+    def heartbeat(self) -> None:
         """Keep those who wait for this search from giving up on it."""
         self.active_at = time.monotonic()
 

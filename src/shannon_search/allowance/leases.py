@@ -42,7 +42,7 @@ class Lease:
             if not taken:
                 del _HELD[self._place]
         if taken:
-            threading.Thread(target=self._keep, name="shannon-search-lease", daemon=True).start()
+            threading.Thread(target=self._renew, name="shannon-search-lease", daemon=True).start()
         return taken
 
     def would_block(self) -> bool:
@@ -60,7 +60,7 @@ class Lease:
         del _HELD[self._place]
         self._ended.set()
 
-    def _keep(self) -> None:
+    def _renew(self) -> None:
         renewed = False
         while not self._ended.wait(LEASE_SECONDS / 3):
             renewed = True

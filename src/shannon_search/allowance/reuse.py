@@ -31,11 +31,11 @@ class Reuse:
     _leader: Flight | None = None
     _lease: Lease | None = None
 
-    def look_around(self) -> Answer | float | None:
+    def find_answer(self) -> Answer | float | None:
         """Return an answer that costs nothing, or seconds to wait before looking again, or None to search."""
-        found = self._in_this_process()
+        found = self._look_in_process()
         if self._leader is self.flight:
-            found = self._in_the_store()
+            found = self._look_in_store()
         if isinstance(found, Answer):
             return as_cached(found)
         if not found:
@@ -43,7 +43,7 @@ class Reuse:
         self._has_waited = True
         return min(max((time.monotonic() - self._began) / 10, 0.005), 0.1)
 
-    def _in_this_process(self) -> Answer | bool:
+    def _look_in_process(self) -> Answer | bool:
         """Return another caller's answer, or whether to wait for one."""
         if (leader := self._leader) and leader is not self.flight:
             if time.monotonic() - leader.active_at > self.patience:
@@ -60,13 +60,13 @@ class Reuse:
         self._leader.followers.add(self.flight)
         return not self.flight.would_block(self._leader)
 
-    def _in_the_store(self) -> Answer | bool:
+    def _look_in_store(self) -> Answer | bool:
         """Return a cached answer, or whether to wait for another worker's."""
-        self.flight.show_life()
-        return self.access.optional(self._cached_or_leased, "searching without the cache") or False
+        self.flight.heartbeat()
+        return self.access.optional(self._get_or_lease, "searching without the cache") or False
 
-    def _cached_or_leased(self) -> Answer | bool:
-        if answer := self._cached():
+    def _get_or_lease(self) -> Answer | bool:
+        if answer := self._get_cached():
             return answer
         if self._has_waited and self.deadline.left < self.deadline.seconds / 4:
             return True  # a second search, begun so late, would be paid for and cut off
@@ -75,9 +75,9 @@ class Reuse:
         if not (lease := Lease(self.access.store, self.key, self.flight)).take():
             return time.monotonic() - self._began < self.patience and not lease.would_block()
         self._lease = lease
-        return self._cached() or False  # another worker may have finished since the first look
+        return self._get_cached() or False  # another worker may have finished since the first look
 
-    def _cached(self) -> Answer | None:
+    def _get_cached(self) -> Answer | None:
         return answer_in(self.access.store.get(self.key), self.ttl)
 
     def keep(self, answer: Answer) -> None:

@@ -1,4 +1,4 @@
-"""One searching request's dealings with the cache and the limits, before and after it is sent."""
+"""Checking the cache and the limits before a search is sent, and updating them after it."""
 
 import asyncio
 import threading
@@ -19,7 +19,7 @@ from shannon_search.errors import SearchLimitError, ShannonError
 from shannon_search.transport.deadline import Deadline
 
 SETTLING_SECONDS = 0.25
-"""How long a caller whose time is up waits for the store's books. They are then kept without it."""
+"""After a timeout, wait this long for the store to record the search. Then record it in the background."""
 
 _T = TypeVar("_T")
 
@@ -65,25 +65,25 @@ class Ticket:
 
     def admit(self) -> Answer | None:
         """Return an answer that costs nothing, or None once the request may be sent."""
-        while isinstance(step := self._run(self._next_look(), self.deadline), float):
+        while isinstance(step := self._run(self._prepare_attempt(), self.deadline), float):
             time.sleep(min(step, self.deadline.left))
         return step
 
     async def aadmit(self) -> Answer | None:
         """Like `admit`, asynchronously."""
-        while isinstance(step := await self._arun(self._next_look(), self.deadline), float):  # noqa: ASYNC110
+        while isinstance(step := await self._arun(self._prepare_attempt(), self.deadline), float):  # noqa: ASYNC110
             await asyncio.sleep(min(step, self.deadline.left))
         return step
 
     def settle(self, ending: Ending) -> None:
         """Record how the request ended. A failure of the store never costs the caller an answer."""
         with suppress(TimeoutError):
-            self._run(*self._settling(ending))
+            self._run(*self._prepare_settling(ending))
 
     async def asettle(self, ending: Ending) -> None:
         """Like `settle`, asynchronously."""
         with suppress(TimeoutError):
-            await self._arun(*self._settling(ending))
+            await self._arun(*self._prepare_settling(ending))
 
     def _run(self, step: Callable[[], _T], deadline: Deadline) -> _T:
         return deadline.result_of(step) if self.access.store.blocks else step()
@@ -94,21 +94,21 @@ class Ticket:
             return step()
         return await deadline.awaited(asyncio.shield(asyncio.get_running_loop().run_in_executor(None, step)))
 
-    def _next_look(self) -> Callable[[], Answer | float | None]:
+    def _prepare_attempt(self) -> Callable[[], Answer | float | None]:
         self.deadline.check()
         if self.max_searches is not None:
             self.access.insist()
-        return self._look
+        return self._try_to_admit
 
-    def _settling(self, ending: Ending) -> tuple[Callable[[], None], Deadline]:
+    def _prepare_settling(self, ending: Ending) -> tuple[Callable[[], None], Deadline]:
         self.access.insist()
         return partial(self._settle, ending), Deadline(max(self.deadline.left, SETTLING_SECONDS))
 
-    def _look(self) -> Answer | float | None:
+    def _try_to_admit(self) -> Answer | float | None:
         with self._lock:
             if self.access.is_settling:
                 return None
-            if self.reuse and (found := self.reuse.look_around()):
+            if self.reuse and (found := self.reuse.find_answer()):
                 return found
             counter = counter_for_today(self.account)
             self._check_empty_run(counter)
@@ -153,7 +153,7 @@ class Ticket:
         with self._lock:
             self.access.is_settling = True
             try:
-                # First, since only the first step reaches a frozen server, which runs it when it wakes.
+                # The refund goes first. A frozen server gets only our first command, and runs it on waking.
                 if self._counter and not ending.may_have_searched:
                     give_back = partial(self.access.store.give_back, self._counter)
                     self.access.optional(give_back, "an unused search stays counted")
@@ -163,7 +163,7 @@ class Ticket:
                     self._taken_from.give_back()
             finally:
                 if self.reuse:
-                    # The others have limits of their own, and must each be told of what may be missing.
+                    # Waiting callers share neither an incomplete answer nor an error from our own limits.
                     is_shared = ending.is_whole if isinstance(outcome, Answer) else self._admitted
                     self.reuse.end(outcome if is_shared else None)
 

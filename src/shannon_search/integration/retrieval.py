@@ -54,9 +54,9 @@ class RetrievalOptions(CheckedOptions):
 def retrieve(searcher: Searcher, options: RetrievalOptions, query: str) -> list[SourceDocument]:
     """Search for the bare query."""
     try:
-        documents = _chosen(searcher.search(query), options)
+        documents = _choose_documents(searcher.search(query), options)
     except SearchLimitError as error:
-        return _at_the_limit(error, options)
+        return _handle_limit(error, options)
     if options.content == "claims":
         return documents
     pages = options.reader.read([document.source.url for document in documents])
@@ -66,23 +66,23 @@ def retrieve(searcher: Searcher, options: RetrievalOptions, query: str) -> list[
 async def aretrieve(searcher: Searcher, options: RetrievalOptions, query: str) -> list[SourceDocument]:
     """Like `retrieve`, asynchronously."""
     try:
-        documents = _chosen(await searcher.asearch(query), options)
+        documents = _choose_documents(await searcher.asearch(query), options)
     except SearchLimitError as error:
-        return _at_the_limit(error, options)
+        return _handle_limit(error, options)
     if options.content == "claims":
         return documents
     pages = await options.reader.aread([document.source.url for document in documents])
     return await asyncio.to_thread(_with_pages, documents, pages, options.content, query)
 
 
-def _at_the_limit(error: SearchLimitError, options: RetrievalOptions) -> list[SourceDocument]:
+def _handle_limit(error: SearchLimitError, options: RetrievalOptions) -> list[SourceDocument]:
     if options.on_search_limit == "raise":
         raise error
     warn_the_caller(f"No search was made, so the retriever returns nothing. {error}", NoSourcesWarning)
     return []
 
 
-def _chosen(answer: Answer, options: RetrievalOptions) -> list[SourceDocument]:
+def _choose_documents(answer: Answer, options: RetrievalOptions) -> list[SourceDocument]:
     return [each for each in documents_by_url(answer) if each.source.cited or not options.cited_only][
         : options.k
     ]

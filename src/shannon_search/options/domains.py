@@ -27,7 +27,7 @@ class Domains(CheckedOptions):
     @field_validator("include_domains", "exclude_domains")
     @classmethod
     def _are_hosts(cls, value: Sequence[str] | None) -> list[str] | None:
-        return None if value is None else [_host_named_by(domain) for domain in value]
+        return None if value is None else [_parse_domain(domain) for domain in value]
 
     @property
     def _filters(self) -> bool:
@@ -39,7 +39,7 @@ class Domains(CheckedOptions):
             return True
         try:
             # A browser ends the host at a backslash too.
-            host = _spelled_one_way(unquote(urlsplit(url.strip().replace("\\", "/")).hostname or ""))
+            host = _normalize_host(unquote(urlsplit(url.strip().replace("\\", "/")).hostname or ""))
         except ValueError:
             return False
 
@@ -50,14 +50,14 @@ class Domains(CheckedOptions):
         return bool(host) and is_included and not is_on(self.exclude_domains)
 
 
-def _host_named_by(domain: str) -> str:
+def _parse_domain(domain: str) -> str:
     if found := _DOMAIN.fullmatch(domain.strip()):
-        return _spelled_one_way(found[1])
+        return _normalize_host(found[1])
     raise ValueError(
         f"{domain!r} is not a domain. Give a host such as 'example.org', which covers its subdomains; "
         "a path, a port or a wildcard inside the name cannot be matched."
     )
 
 
-def _spelled_one_way(host: str) -> str:
+def _normalize_host(host: str) -> str:
     return host.encode("idna").decode().lower().removesuffix(".")

@@ -81,7 +81,7 @@ class Exchange:
 
     def _attempt(self, client: Any, deadline: Deadline) -> Attempt:
         deadline.check()
-        # The deadline strikes first; this ends the read that it leaves behind.
+        # The deadline expires first. This timeout then ends the read that is still blocked.
         silence = min(self.timeout or math.inf, deadline.left + 0.1)
         timeout = min(silence, CONNECT_TIMEOUT), *[None if silence == math.inf else silence] * 3
         request = client.build_request(

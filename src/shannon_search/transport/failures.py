@@ -68,7 +68,7 @@ def connection_error(sent: Any, cause: Exception, api_key: str) -> openai.APICon
         why = redacted(why.encode(errors="replace"), api_key).decode()
         message = f"Connection error to {sent.url.host} ({why})."
         error = openai.APIConnectionError(message=message, request=_without_headers(sent))
-    if never_connected(cause):  # once the server has spoken, the cause may quote it
+    if never_connected(cause):  # the cause may quote the server's reply
         cause.request = error.request  # type: ignore[attr-defined]
         error.__cause__ = cause
     return error

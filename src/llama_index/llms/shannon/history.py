@@ -23,10 +23,10 @@ _ROLES = {role: _OTHER_NAMES.get(role.value, role.value) for role in MessageRole
 
 def wire_messages(messages: Sequence[ChatMessage]) -> list[Json]:
     """Translate a conversation."""
-    return [_translated(message) for message in messages]
+    return [_translate(message) for message in messages]
 
 
-def _translated(message: ChatMessage) -> Json:
+def _translate(message: ChatMessage) -> Json:
     role = _ROLES[message.role]
     blocks = message.blocks
     if len(blocks) == 1 and type(blocks[0]) is TextBlock:

@@ -76,7 +76,7 @@ class SqliteFile:
                 time.sleep(random.uniform(0.001, min(0.005 + time.monotonic() - began, 0.15)))
 
     def _is_stuck(self, waiting_since: float) -> bool:
-        """Tell a lock that is kept from one that busy workers hand on, which is worth a longer wait."""
+        """Whether one holder keeps the lock. If busy workers are taking turns, it is worth waiting longer."""
         now = time.monotonic()
         with suppress(OSError):
             if (written := self._path.stat().st_mtime_ns) != self._last_write:

@@ -106,10 +106,10 @@ def between_escapes(text: str, spans: list[Span]) -> list[Span]:
 
 def unescaped_in_place(string: str) -> str:
     """Like `unescaped`, with each character padded to the length of its escape."""
-    return _ESCAPE.sub(_padded, string)
+    return _ESCAPE.sub(_pad_escape, string)
 
 
-def _padded(escape: re.Match[str]) -> str:
+def _pad_escape(escape: re.Match[str]) -> str:
     """No marker may begin or end inside an escape: rewriting it would leave broken JSON."""
     character, length = unescaped(escape[0]), len(escape[0])
     if ESCAPED_BRACKET.fullmatch(escape[0]):

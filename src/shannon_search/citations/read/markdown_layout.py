@@ -125,7 +125,7 @@ class _Builder:
     def _start(self, tag: str, about: Any, start: int, end: int) -> None:
         if tag in _INLINE:
             if tag in ("Link", "Image"):
-                url = _as_written(about["dest_url"], self.text, self.source, start)
+                url = _restore_url(about["dest_url"], self.text, self.source, start)
                 self.open_links.append((start + (2 if tag == "Image" else 1), url))
             self._extend_line(start, start)
         elif tag != "TableCell":
@@ -195,7 +195,7 @@ def _detail(about: Any) -> str:
     return ""
 
 
-def _as_written(url: str, text: str, source: str, link_start: int) -> str:
+def _restore_url(url: str, text: str, source: str, link_start: int) -> str:
     """Put back the characters of `url` that the parser saw stand-ins for."""
     if "?" not in url or text.isascii():
         return url

@@ -55,7 +55,7 @@ class Statements:
         """Where each lies, with its markers."""
         for block in reading.blocks:
             is_one_claim = block.cells and block.end - block.start <= MAX_SENTENCE
-            spans = block.lines if is_one_claim else _sentences(marked, block.lines)
+            spans = block.lines if is_one_claim else _split_sentences(marked, block.lines)
             for start, end in between_escapes(reading.text, spans) if block.kind == "string" else spans:
                 has_words = marked[start : start + 1].isalnum() or _WORD.search(marked, start, end)
                 if not has_words and _MARK in marked[start:end] and self._closes(end, block):
@@ -78,7 +78,7 @@ class Statements:
         words, *parts = _RUN.split(unescaped(statement) if block.kind == "string" else statement)
         for part in parts:
             words = (words if part[:1].isalnum() else words.rstrip()) + part
-        return (_on_one_line(words) if "\n" in words or "\r" in words else words).strip("| \t")
+        return (_join_lines(words) if "\n" in words or "\r" in words else words).strip("| \t")
 
     def claims_at(self, offsets: Sequence[int]) -> list[Statement]:
         """Return the claim at each of the sorted `offsets`."""
@@ -105,16 +105,16 @@ def with_wrappers(marked: str, start: int, end: int) -> Span:
     return start - marked.endswith("^", 0, start), end
 
 
-def _on_one_line(words: str) -> str:
+def _join_lines(words: str) -> str:
     return " ".join(filter(None, (line.lstrip("> \t").rstrip("\\ \t") for line in words.splitlines())))
 
 
-def _sentences(marked: str, lines: Sequence[Span]) -> list[Span]:
+def _split_sentences(marked: str, lines: Sequence[Span]) -> list[Span]:
     sentences = []
-    for start, end in _unwrapped(marked, lines):
+    for start, end in _unwrap_lines(marked, lines):
         line = marked[start:end]
         done = 0
-        for stop in _stops(line):
+        for stop in _find_stops(line):
             if stop > done:
                 if not line[stop + 1 : stop + 2].isalpha() or line[stop] != " ":
                     stop = _after_trailer(line, done, stop)
@@ -124,7 +124,7 @@ def _sentences(marked: str, lines: Sequence[Span]) -> list[Span]:
     return sentences
 
 
-def _stops(line: str) -> list[int]:
+def _find_stops(line: str) -> list[int]:
     """Return where sentences end. The splitter is asked only if the markers leave some doubt."""
     stops = [
         found.end()
@@ -164,7 +164,7 @@ def _ask_splitter(line: str) -> list[int]:
     return [end for _, end in sentence_spans(line, 0, len(line))][:-1]
 
 
-def _unwrapped(marked: str, lines: Sequence[Span]) -> list[Span]:
+def _unwrap_lines(marked: str, lines: Sequence[Span]) -> list[Span]:
     """Join the lines over which one sentence runs, and drop bullets that Markdown does not know."""
     joined: list[Span] = []
     before = ""

@@ -88,16 +88,16 @@ def erasures(reading: Reading, spans: Iterable[Span]) -> list[Edit]:
     if _GONE not in holed:
         return []
     blocks = [block for block in reading.layout.blocks if block.kind != "string"]
-    holed = masked(holed, sorted(_emptied(holed, blocks)), _GONE)
-    edits = [*_emptied_lines(holed), *_outdented(holed, blocks)]
-    return edits + [_closed(text, *hole.span()) for hole in _HOLE.finditer(holed)]
+    holed = masked(holed, sorted(_find_emptied_blocks(holed, blocks)), _GONE)
+    edits = [*_remove_emptied_lines(holed), *_outdent_children(holed, blocks)]
+    return edits + [_close_gap(text, *hole.span()) for hole in _HOLE.finditer(holed)]
 
 
 def _is_gone(holed: str, block: Block) -> bool:
     return bool(block.lines) and all(_EMPTIED.fullmatch(holed, *line) for line in block.lines)
 
 
-def _emptied(holed: str, blocks: list[Block]) -> Iterator[Span]:
+def _find_emptied_blocks(holed: str, blocks: list[Block]) -> Iterator[Span]:
     """Yield the table headers, headings and lead-ins under which everything is gone."""
     gone = [_is_gone(holed, block) for block in blocks]
     for position in reversed(range(len(blocks))):
@@ -127,7 +127,7 @@ def _is_under(text: str, block: Block, above: Block) -> bool:
     return block.container is not None or block.kind in ("header", "row")
 
 
-def _emptied_lines(holed: str) -> Iterator[Edit]:
+def _remove_emptied_lines(holed: str) -> Iterator[Edit]:
     """Remove those lines whole, with the blank lines that would then be doubled or left at an end."""
     kept_end = 0  # of the last line that stays and is not blank
     is_after_blank, is_after_hole = True, False
@@ -145,7 +145,7 @@ def _emptied_lines(holed: str) -> Iterator[Edit]:
         yield Edit(kept_end, len(holed))
 
 
-def _outdented(holed: str, blocks: list[Block]) -> Iterator[Edit]:
+def _outdent_children(holed: str, blocks: list[Block]) -> Iterator[Edit]:
     """Move up what was nested in a list item that has lost its bullet, lest it be read as code."""
     indents: dict[int, int] = {}
     seen: set[Container] = set()
@@ -166,7 +166,7 @@ def _outdented(holed: str, blocks: list[Block]) -> Iterator[Edit]:
     return (Edit(start, start + width) for start, width in indents.items())
 
 
-def _closed(text: str, start: int, end: int) -> Edit:
+def _close_gap(text: str, start: int, end: int) -> Edit:
     """Remove a part of a line with the space on one side. Bold that reaches past it keeps its sign."""
     sign = "**" * (text.count("**", start, end) % 2)
     if text.startswith(" ", end) and not (sign and text.endswith("**", 0, end)):

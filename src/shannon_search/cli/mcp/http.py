@@ -43,7 +43,7 @@ def serve_http(server: MCPServer, host: str, port: int, other_names: Sequence[st
     app = server.streamable_http_app(
         stateless_http=True, transport_security=_only_under([host, *_LOOPBACK_NAMES, *other_names])
     )
-    config = uvicorn.Config(_requiring(token, app) if token else app, ws="none", log_config=None)
+    config = uvicorn.Config(_require_token(token, app) if token else app, ws="none", log_config=None)
     with socket.create_server((address[0], port), family=family) as listener:
         console.tell(f"Serving MCP at http://{_in_a_url(host)}:{listener.getsockname()[1]}/mcp")
         _Server(config).run([listener])
@@ -62,7 +62,7 @@ def _only_under(names: Sequence[str]) -> TransportSecuritySettings:
     )
 
 
-def _requiring(token: str, app: ASGIApp) -> ASGIApp:
+def _require_token(token: str, app: ASGIApp) -> ASGIApp:
     # The SDK's own check is for OAuth, and would send clients to look for an authorization server.
     refusal = PlainTextResponse("A bearer token is needed.", 401, {"WWW-Authenticate": "Bearer"})
 

@@ -35,7 +35,7 @@ _NOTE_AFTER_DIGIT = re.compile(r"(?<=\d)(?=<(?:a|sub|small)\b[^<>]*>\d)", re.IGN
 
 def html_text(html: str, deadline: float) -> tuple[str, list[str]]:
     """Return the main text, or all the text of a very large page, and the title and first heading."""
-    html = _NOTE_AFTER_DIGIT.sub(" ", _SUPERSCRIPT.sub(_raised, html))
+    html = _NOTE_AFTER_DIGIT.sub(" ", _SUPERSCRIPT.sub(_mark_superscript, html))
     outline = _Outline()
     parser = lxml.etree.HTMLParser(target=outline, huge_tree=True)
     for start in range(0, len(html) + 1, _CHUNK):
@@ -56,7 +56,7 @@ def _article(html: str) -> str:
     return trafilatura.extract(tree, include_comments=False, prune_xpath=_NEVER_CONTENT) or ""
 
 
-def _raised(superscript: re.Match[str]) -> str:
+def _mark_superscript(superscript: re.Match[str]) -> str:
     """Keep a footnote's number or an exponent apart from the number before it."""
     text = unescape(_TAG.sub("", superscript[1]))
     return text.translate(_RAISED) if re.fullmatch(r"[\d\s,+−–-]+", text) else superscript[0]

@@ -65,7 +65,7 @@ class PageReader:
             if not isinstance(value, int) or value < least:
                 raise ValueError(f"{name} must be an integer of at least {least}, not {value!r}")
         if self.headers is not None:
-            object.__setattr__(self, "headers", _checked_headers(self.headers))
+            object.__setattr__(self, "headers", _validate_headers(self.headers))
         if self.proxy is not None and not _is_http(self.proxy):
             raise ValueError("proxy must be an http or https URL, such as http://proxy.example:3128")
 
@@ -128,7 +128,7 @@ class PageReader:
         return UnreadableError(reason)
 
 
-def _checked_headers(headers: Mapping[str, str]) -> dict[str, str]:
+def _validate_headers(headers: Mapping[str, str]) -> dict[str, str]:
     if not isinstance(headers, Mapping):
         raise TypeError(f"headers must be a dict of strings, not {type(headers).__name__}")
     for name, value in headers.items():
