@@ -65,7 +65,7 @@ def _write_block(text: str, block: Block, inline: InlineWriter) -> list[str]:
         case "code":
             code = "".join(text[start:end] for start, end in block.lines)
             if not (fence := fence_for(code, 3)):
-                return _as_paragraph(write_plain_lines(code))
+                return [*_as_paragraph(write_plain_lines(code)), ""]  # the blank line ends the paragraph
             language = _NOT_IN_A_LANGUAGE.split(block.detail)[0]
             return [fence + language, *_LINE_END.split(code.rstrip("\r\n")), fence]
         case "rule":

@@ -10,16 +10,10 @@ from shannon_search.citations.read.places import Place
 from shannon_search.citations.read.reading import Reading
 from shannon_search.citations.read.sentences import Span
 from shannon_search.citations.rewrite.edits import Edit
-from shannon_search.render.safe_text import (
-    as_markdown_text,
-    escape,
-    is_web_url,
-    markdown_link,
-    one_line,
-    text_link,
-)
+from shannon_search.render.safe_text import as_markdown_text, escape, is_web_url, markdown_link, one_line
 
-# What to escape, by context. Group 1 is an escape of the writer's own that may stay.
+# `_MARKUP` is what the invariant forbids, even after a backslash, and a single "~", which GFM would take
+# for a strike-through. Its group matches the model's other backslash escapes, which stay.
 _MARKUP = r"(\\(?![<`]|!\[)[!-~])|\\?[<`]|\\?!(?=\[)|(?<=\])[(:]|(?<!~)~(?!~)"
 _ESCAPED_IN_PROSE = re.compile(rf"{_MARKUP}|\\\Z")
 _ESCAPED_IN_A_LABEL = re.compile(rf"{_MARKUP}|[\[\]\\]")
@@ -89,12 +83,12 @@ class InlineWriter:
         return _insert_parts(_repair_bold(_escape_words(_LINE_BREAK.sub(" ", words), escaped)), parts)
 
     def _write_link(self, link: Link) -> Edit:
-        """An image becomes a link too: showing it would call a stranger's server."""
+        """Write a link or an image as a link. Showing an image would call a stranger's server."""
         label = self._write(*link.label, _ESCAPED_IN_A_LABEL) or as_markdown_text(link.url)
         return Edit(link.start, link.end, markdown_link(label, link.url))
 
     def _protect_code(self, line: str) -> str:
-        """Keep a formula or a bare address in a finished line from swallowing a backtick."""
+        """Keep a formula or a bare address from swallowing a backtick: rule 3 of the invariant."""
 
         def protect(found: re.Match[str]) -> str:
             if found[1]:
@@ -170,5 +164,5 @@ def _link_marker(text: str, place: Place) -> Edit:
         return Edit(place.start, place.end, links + "".join(f"[{number}]" for number in place.unresolved))
     url = place.citations[0].url
     if len(place.citations) == 1 and is_web_url(url) and is_sign(marker) and marker == one_line(marker):
-        return Edit(place.start, place.end, text_link(marker, url))
+        return Edit(place.start, place.end, markdown_link(as_markdown_text(marker), url))
     return Edit(place.end, place.end, links)

@@ -5,7 +5,7 @@ parsed and written anew, and the result keeps this invariant:
 
 1. Outside code, the only `<` is a table cell's `<br>`, there is no `![` and no `]:`, and each `](` is ours
    and leads to http or https. A tag, an image or a link needs one of these, so however a renderer reads
-   the text, it finds none that we did not write.
+   the text, it finds none that we did not write (though GFM links a bare address).
 2. Code may hold them, so every renderer must see it start and end where we do. Each backtick outside code
    is a delimiter that we wrote: at most 32 long, and longer than any run inside. Code that would need more
    is written as text. No line of prose can open another block, and no pipe can split a cell.
@@ -14,12 +14,12 @@ parsed and written anew, and the result keeps this invariant:
 """
 
 from dataclasses import replace
-from typing import Any, get_args
+from typing import get_args
 
 from shannon_search.answer import Answer, Citation, ListedSources, Source
 from shannon_search.citations.read.layout import Block, masked
 from shannon_search.citations.read.literals import OPAQUE, formula_spans
-from shannon_search.citations.read.markdown_layout import MARKDOWN, layout_of
+from shannon_search.citations.read.markdown_layout import layout_of
 from shannon_search.citations.read.places import places_in
 from shannon_search.citations.read.reading import Reading, read
 from shannon_search.citations.read.sentences import Span
@@ -34,8 +34,8 @@ _NO_SOURCES = (
     "day's search allowance is spent until 00:00 UTC."
 )
 _REFUSED = "No sources: the model refused the request."
-_MAX_DEPTH = 100
-_MAX_CONTAINERS = 50  # cmark-gfm stops opening lists at 100, and would miss the fence of code in them
+_MAX_DEPTH = 50
+"""Deeper lists and quotes are slow to write, and at 100 cmark-gfm would miss the fence of code in them."""
 
 
 def to_markdown(answer: Answer, sources: ListedSources = "all", *, escape_formulas: bool = False) -> str:
@@ -47,10 +47,8 @@ def to_markdown(answer: Answer, sources: ListedSources = "all", *, escape_formul
     parts.append(_write_text(answer, escape_formulas))
     cited = {citation.number for citation in answer.citations} if sources == "cited" else set()
     if listed := [source for source in answer.sources if sources == "all" or source.number in cited]:
-        parts += (
-            "**Sources**",
-            "\n".join(map(_write_source, sorted(listed, key=lambda source: source.number))),
-        )
+        listed.sort(key=lambda source: source.number)
+        parts += "**Sources**", "\n".join(map(_write_source, listed))
     if checked := checked_claims(answer):
         parts += f"**{verdicts_heading(checked)}**", "\n".join(map(_write_verdict, checked))
     return "\n\n".join(filter(None, parts))
@@ -64,17 +62,15 @@ def _write_source(source: Source) -> str:
 
 def _write_verdict(citation: Citation) -> str:
     reason = f" ({as_markdown_text(citation.reason)})" if citation.reason else ""
-    item = (
-        f"- [{citation.number}] **{describe_verdict(citation)}**{reason}: {as_markdown_text(citation.claim)}"
-    )
+    verdict = f"**{describe_verdict(citation)}**{reason}"
+    item = f"- [{citation.number}] {verdict}: {as_markdown_text(citation.claim)}"
     return f"{item}\n  > “{as_markdown_text(citation.quote)}”" if citation.quote else item
 
 
 def _write_text(answer: Answer, escape_formulas: bool) -> str:
     text = without_controls(answer.text)
-    reading = None if _is_too_deep(text) else read(text, answer.sources)
-    # Our reading can find lists where plain Markdown has none, as after a fence that a marker follows.
-    if not reading or any(len(containers_of(block)) > _MAX_CONTAINERS for block in reading.layout.blocks):
+    reading = read(text, answer.sources)
+    if any(len(containers_of(block)) > _MAX_DEPTH for block in reading.layout.blocks):
         # No real answer gets here. The entity keeps the line from beginning a list or a heading.
         return "&#32;" + as_markdown_text(text)
     places = places_in(answer, reading)
@@ -98,23 +94,12 @@ def _keep_formulas_whole(reading: Reading, formulas: list[Span]) -> Reading:
 
 def _blocks_to_show(reading: Reading) -> list[Block]:
     """Leave out the written references that our own list of sources replaces."""
-    left = masked(reading.text, written_references(reading, lambda entry: entry.source is not None), "\0")
+    kept = masked(reading.text, written_references(reading, lambda entry: entry.source is not None), "\0")
     shown = []
     for block in reading.layout.blocks:
-        lines = [line for line in block.lines if not left.startswith("\0", line[0])]
+        lines = [line for line in block.lines if not kept.startswith("\0", line[0])]
         if block.kind in ("code", "rule", "json"):
             shown.append(block)
         elif lines and block.kind != "string":
             shown.append(replace(block, lines=lines))
     return shown
-
-
-def _is_too_deep(text: str) -> bool:
-    """Whether the nesting would make writing and sanitizing slow."""
-    depth = 0
-    event: Any
-    for event in MARKDOWN.events(text.replace("<", "?").replace("\r", "\n")):
-        depth += ("Start" in event) - ("End" in event)
-        if depth > _MAX_DEPTH:
-            return True
-    return False

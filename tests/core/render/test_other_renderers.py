@@ -56,6 +56,9 @@ DISPUTED_CODE = {
     "backslashes and a pipe in a cell": f"| a | b |\n|-|-|\n| `x\\\\| {IMAGE}` | c |",
     "after a byte order mark": f"\ufeff~~~\n\n```\n~~~\n{IMAGE}\n```",
     "in a footnote": f"[^`a]: {IMAGE} b`\n\n[^`a]`",
+    "in a definition that spans blocks": (
+        f"- [a\n  ~~~\n  {'`' * 32}\n  ~~~\n  `]: javascript:x`\n\n[b][a {'&#96;' * 32} `] {IMAGE}`"
+    ),
     "in a list that interrupts a paragraph": f"a\n- 2. ```\n     {IMAGE}\n     ```",
     "in a list 110 deep": f"```\n``` [1]\n\n{'- ' * 110}```\n{'  ' * 110}{IMAGE}",
     "after a dollar in a link": f"[$a](http://a.example) `$ {IMAGE}`",

@@ -219,6 +219,10 @@ def test_absurd_nesting_is_shown_as_text(cite):
     assert html.count("<ul") == 1
 
 
+def test_absurdly_nested_emphasis_loses_no_text(written):
+    assert "Deep" in written("**" * 30_000 + "Deep" + "**" * 30_000).to_html()
+
+
 CASES = json.loads((DATA / "render-cases.json").read_bytes())
 
 
