@@ -117,7 +117,9 @@ class _Filler:
 def _is_within_limits(value: Any, schema: Json) -> bool:
     if isinstance(value, str):
         has_length = schema.get("minLength", 0) <= len(value) <= schema.get("maxLength", math.inf)
-        return bool(has_length and re.search(schema.get("pattern", ""), value))
+        # The client moves a pattern that servers cannot compile into the description.
+        described = schema.get("description", "").partition("Must match the regular expression ")[2]
+        return bool(has_length and re.search(schema.get("pattern", described), value))
     return not isinstance(value, int | float) or bool(
         schema.get("minimum", value) <= value <= schema.get("maximum", value)
         and schema.get("exclusiveMinimum", -math.inf) < value < schema.get("exclusiveMaximum", math.inf)

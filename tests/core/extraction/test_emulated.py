@@ -59,6 +59,14 @@ def test_a_required_value_that_no_page_gives_is_an_uncited_placeholder(fill):
     assert result.uncited == list(Figures.model_fields)
 
 
+@pytest.mark.parametrize("pattern", ["^[0-9]+$", r"^\d+$"])
+def test_a_value_that_breaks_a_pattern_is_left_out(fill, pattern):
+    class Named(BaseModel):
+        name: str | None = Field(default=None, pattern=pattern)
+
+    assert fill(Named).data.name is None
+
+
 class Group(BaseModel):
     founded: int
     parent: "Group | None"
