@@ -15,7 +15,7 @@ from shannon_search.render.safe_text import as_markdown_text, escape, is_web_url
 # `_MARKUP` is what the invariant forbids, even after a backslash, and a single "~", which GFM would take
 # for a strike-through. Its group matches the model's other backslash escapes, which stay.
 _MARKUP = r"(\\(?![<`]|!\[)[!-~])|\\?[<`]|\\?!(?=\[)|(?<=\])[(:]|(?<!~)~(?!~)"
-_ESCAPED_IN_PROSE = re.compile(rf"{_MARKUP}|\\\Z")
+_ESCAPED_IN_PROSE = re.compile(rf"(?=[\\<`!(:~])(?:{_MARKUP}|\\\Z)")  # the lookahead is only for speed
 _ESCAPED_IN_A_LABEL = re.compile(rf"{_MARKUP}|[\[\]\\]")
 _ESCAPED_IN_DATA = re.compile(r"[\\<`*_~&$]|!(?=\[)|(?<=\])[(:]")
 _LIVE_SYNTAX = re.compile(r"<(?![=<-]?\s)|!\[|\][(:]")
