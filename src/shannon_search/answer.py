@@ -64,7 +64,7 @@ class Source(_Frozen):
     @model_validator(mode="before")
     @classmethod
     def _require_identity(cls, fields: Any) -> Any:
-        if not isinstance(fields, dict) or fields.get("url") or fields.get("key"):
+        if not isinstance(fields, dict) or fields.get("url") or fields.get("key") not in (None, ""):
             return fields
         if text := fields.get("text"):
             return {**fields, "key": blake2b(well_formed(str(text)).encode(), digest_size=16).hexdigest()}

@@ -48,7 +48,9 @@ class _Index:
             self.append(source.model_copy(update={"number": number, "text": None}))
         first = self.sources[number - 1]
         if source.cited and not first.cited:
-            self.sources[number - 1] = first.model_copy(update={"cited": True})
+            self.sources[number - 1] = first = first.model_copy(update={"cited": True})
+        if first.page and source.page and source.page != first.page:
+            self.sources[number - 1] = first.model_copy(update={"page": None})  # it stands for several pages
         return source.model_copy(update={"number": number, "url": first.url})
 
     def append(self, source: Source) -> None:

@@ -25,8 +25,8 @@ def test_an_answer_keeps_its_passages_through_a_dump_and_out_of_its_repr():
 
 
 def test_a_page_or_a_key_may_be_a_number():
-    [source] = Answer.from_text("", [{"key": 17, "page": 0, "url": None}]).sources
-    assert (source.key, source.page, source.url) == ("17", "0", "")
+    [source] = Answer.from_text("", [{"key": 0, "page": 0, "url": None}]).sources
+    assert (source.key, source.page, source.url) == ("0", "0", "")
 
 
 def test_a_passage_without_a_key_is_known_by_its_text():
@@ -95,6 +95,21 @@ def test_passages_that_become_one_source_keep_all_their_text(merge):
     assert (
         Answer.from_text("", [{**each, "number": 1} for each in passages]).sources[0].text == "One.\n\nTwo."
     )
+
+
+@pytest.mark.parametrize("merge", [Answer.compact, Bibliography().add])
+def test_passages_that_become_one_source_keep_the_best_verdict_and_claim_no_page(merge):
+    answer = Answer.from_text("So [1, 2].", [{"url": PAGE, "page": 3}, {"url": PAGE, "page": 9}])
+    verdicts = zip(answer.citations, ["supported", "not_found"], strict=True)
+    citations = [citation.model_copy(update={"verdict": verdict}) for citation, verdict in verdicts]
+    merged = merge(answer.model_copy(update={"citations": citations}))
+    assert ([each.page for each in merged.sources], merged.claims[0].verdict) == ([None], "supported")
+
+
+def test_a_number_that_was_given_for_two_pages_names_neither():
+    bibliography = Bibliography()
+    numbered = bibliography.register([{"url": PAGE, "page": 3}, {"url": PAGE, "page": 9}])
+    assert [each.page for each in (*numbered, *bibliography.sources)] == ["3", "9", None]
 
 
 def test_two_passages_with_one_number_are_refused():

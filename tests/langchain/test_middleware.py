@@ -29,7 +29,7 @@ from langchain_openai import ChatOpenAI
 from langgraph.checkpoint.memory import InMemorySaver
 from langgraph.checkpoint.sqlite import SqliteSaver
 from langgraph.prebuilt import ToolRuntime
-from langgraph.types import Command
+from langgraph.types import Command, interrupt
 from pydantic import BaseModel
 
 from langchain_shannon import ChatShannon, ShannonSearchTool, answer_from, documents_from
@@ -342,6 +342,52 @@ def test_the_limit_starts_anew_although_an_earlier_middleware_jumps_to_the_model
     agent = agent_with(hurry, max_searches_per_run=1, checkpointer=InMemorySaver())
     assert pages(run(agent, f"{BRIDGE}\n\n{TEA}", THREAD)) == [PAGES[BRIDGE]]
     assert pages(run(agent, f"{BEES}\n\n{TEA}", THREAD)) == [PAGES[BEES]]
+
+
+def test_the_limit_starts_anew_after_a_jump_although_a_tool_ended_the_last_run(run, emulator):
+    @before_agent(can_jump_to=["model"])
+    def hurry(state, runtime):
+        return {"jump_to": "model"}
+
+    @tool(return_direct=True)
+    def report(text: str) -> str:
+        """End the run."""
+        return text
+
+    replies = [
+        reply for each in (BRIDGE, BEES) for reply in (calling(query=each), calling("report", text=each))
+    ]
+    middleware = [hurry, ShannonMiddleware(max_searches_per_run=1)]
+    agent = create_agent(
+        Scripted(replies=replies), [report], middleware=middleware, checkpointer=InMemorySaver()
+    )
+    for question in BRIDGE, BEES:
+        run(agent, question, THREAD)
+    assert emulator.searches == 2
+
+
+@pytest.mark.parametrize("note", [AIMessage, HumanMessage])
+def test_a_note_that_other_middleware_adds_at_each_step_leaves_the_count(run, emulator, note):
+    @before_model
+    def remind(state, runtime):
+        return {"messages": [note("Be brief.")]}
+
+    writer = Scripted(replies=[calling(query=BRIDGE), calling(query=BEES), AIMessage("Done.")])
+    run(agent_with(remind, writer=writer, max_searches_per_run=1), BRIDGE)
+    assert emulator.searches == 1
+
+
+def test_a_reply_that_a_person_sends_back_leaves_the_count(run, emulator):
+    @after_model(can_jump_to=["model"])
+    def review(state, runtime):
+        if not state["messages"][-1].tool_calls:
+            return {"messages": [HumanMessage(interrupt("Good?"))], "jump_to": "model"}
+        return None
+
+    agent = agent_with(review, max_searches_per_run=1, checkpointer=InMemorySaver())
+    for given in BRIDGE, Command(resume=BEES), Command(resume=TEA):
+        state = run(agent, given, THREAD)
+    assert [each.artifact["limit_reached"] for each in results(state)] == [False, True, True]
 
 
 def test_a_jump_back_to_the_model_within_a_run_leaves_the_count(run, emulator):

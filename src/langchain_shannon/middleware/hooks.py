@@ -20,9 +20,9 @@ from langchain_shannon.middleware.thread import (
     CitedState,
     Thread,
     as_search_result,
-    missed_its_beginning,
     with_answer,
 )
+from langchain_shannon.middleware.turns import has_turn_ended
 from langchain_shannon.tools import ShannonSearchTool
 from shannon_search import Answer, Bibliography, ShannonClient
 from shannon_search.integration import (
@@ -120,7 +120,7 @@ class ShannonMiddleware(AgentMiddleware[CitedState, Any, Any]):
 
     def before_model(self, state: CitedState, runtime: Runtime[Any]) -> dict[str, Any] | None:
         """Bring the new search results into the thread's numbering."""
-        if missed_its_beginning(state):
+        if has_turn_ended(state.get("shannon_finishes", 0), state["messages"]):
             return self.before_agent(state, runtime)
         thread = Thread(state)
         results = thread.take_in(state["messages"])

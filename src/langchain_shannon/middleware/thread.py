@@ -7,10 +7,10 @@ from typing import Annotated, Any, NotRequired
 
 from langchain.agents.middleware.types import AgentState, PrivateStateAttr
 from langchain_core.messages import AIMessage, BaseMessage, ToolMessage
-from langgraph.channels import UntrackedValue
 from langgraph.types import Command
 
 from langchain_shannon.messages import answer_from, holds_answer
+from langchain_shannon.middleware.turns import FinishCounter
 from shannon_search import Answer, Bibliography
 from shannon_search.integration import (
     TOOL_NAME,
@@ -23,7 +23,7 @@ from shannon_search.integration import (
 
 _BIBLIOGRAPHY = "shannon_bibliography"
 _RUN = "shannon_run"
-_UNDER_WAY = "shannon_under_way"
+_FINISHES = "shannon_finishes"
 _NUMBERED = "shannon_numbered"
 
 
@@ -33,19 +33,7 @@ class CitedState(AgentState[Any]):
     shannon_bibliography: NotRequired[dict[str, Any]]
     """The thread's sources, as `Bibliography.model_dump` gives them."""
     shannon_run: NotRequired[Annotated[dict[str, Any], PrivateStateAttr]]
-    shannon_under_way: NotRequired[Annotated[bool, UntrackedValue, PrivateStateAttr]]
-    """Whether a hook has run in this invocation. It is never checkpointed."""
-
-
-def missed_its_beginning(state: Mapping[str, Any]) -> bool:
-    """Whether a new turn has come without `before_agent`, which an earlier middleware's jump skips.
-
-    A run that is resumed has not been through that hook either, but its last reply asks for tools.
-    """
-    if state.get(_UNDER_WAY):
-        return False
-    reply = next((each for each in reversed(state["messages"]) if isinstance(each, AIMessage)), None)
-    return reply is None or not reply.tool_calls or holds_answer(reply)
+    shannon_finishes: NotRequired[Annotated[int, FinishCounter, PrivateStateAttr]]
 
 
 class Thread:
@@ -64,7 +52,7 @@ class Thread:
 
     def state_update(self) -> dict[str, Any]:
         """Return the fields of the state that have changed."""
-        fields = {_RUN: self.run.model_dump(), _UNDER_WAY: True}
+        fields = {_RUN: self.run.model_dump(), _FINISHES: 0}
         if "bibliography" in vars(self) or not self._state.get(_BIBLIOGRAPHY):
             fields[_BIBLIOGRAPHY] = self.bibliography.model_dump(mode="json")
         return {name: value for name, value in fields.items() if value != self._state.get(name)}
@@ -130,7 +118,7 @@ def as_search_result(result: ToolMessage | Command[Any]) -> ToolMessage | Comman
         return result
     theirs = Bibliography.model_validate(result.update[_BIBLIOGRAPHY])
     update = {
-        name: value for name, value in result.update.items() if name not in (_BIBLIOGRAPHY, _RUN, _UNDER_WAY)
+        name: value for name, value in result.update.items() if name not in (_BIBLIOGRAPHY, _RUN, _FINISHES)
     }
     update["messages"] = [
         each.model_copy(update={"artifact": report.model_dump(mode="json")})

@@ -65,4 +65,5 @@ def _merge(group: list[Source]) -> Source:
                 "one numbering."
             )
     texts = dict.fromkeys(source.text for source in group if source.text)
-    return first.model_copy(update={"text": "\n\n".join(texts) or None})
+    page = first.page if all(source.page == first.page for source in group) else None
+    return first.model_copy(update={"text": "\n\n".join(texts) or None, "page": page})

@@ -1,6 +1,7 @@
 """From an answer to an `Extraction`, or to the error that says why it holds none."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import Any
 
 from shannon_search.answer import Answer
@@ -32,7 +33,7 @@ def extraction_from(answer: Answer, schema: Schema) -> Extraction[Any]:
         written = Written(arguments["data"], shape)
         apply_notes(arguments.get("citations"), written, answer.sources)
         take_markers(written, answer.sources)
-        data = schema.validate(written.to_json())
+        data = _validate(written, schema)
     except MisfitError as misfit:
         faults = "; ".join(misfit.args[:_FAULTS_SHOWN])
         more = f"; and {left} more" if (left := len(misfit.args[_FAULTS_SHOWN:])) else ""
@@ -77,6 +78,18 @@ def extraction_from(answer: Answer, schema: Schema) -> Extraction[Any]:
         cached=answer.cached,
     )
     return extraction
+
+
+def _validate(written: Written, schema: Schema) -> Any:
+    repaired = written.to_json()
+    try:
+        return schema.validate(repaired)
+    except MisfitError:
+        # A validator of the user's may expect the number, or the JSON text, that the model sent.
+        if (as_sent := written.to_json_as_sent()) != repaired:
+            with suppress(MisfitError):
+                return schema.validate(as_sent)
+        raise
 
 
 def _describe_leaves(

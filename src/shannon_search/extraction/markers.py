@@ -1,5 +1,6 @@
 """Markers inside the data's strings, told from brackets that belong to the value."""
 
+import re
 from collections.abc import Sequence
 
 from shannon_search.answer import Source
@@ -8,6 +9,10 @@ from shannon_search.citations.read.reading import read
 from shannon_search.citations.rewrite.edits import EditedText
 from shannon_search.citations.rewrite.erasing import erased_run, marker_runs
 from shannon_search.extraction.written import Written
+
+_AS_AN_INDEX = re.compile(r"[A-Za-z0-9_)\]]\[\d")
+_LABELLED = re.compile(r".(?:\^|[^\W\d])")
+"""The start of `[^1]` or `[Source 1]`, which is a marker wherever it stands."""
 
 
 def take_markers(written: Written, sources: Sequence[Source]) -> None:
@@ -19,10 +24,7 @@ def take_markers(written: Written, sources: Sequence[Source]) -> None:
         return
     markers = _join_adjacent(read(text, sources).markers)
     if markers and written.shape.allows_brackets():
-        known = {source.number for source in sources}
-        # A bracket that opens a value has nothing to cite yet: "[2]-Gingerol".
-        runs = [run for run in marker_runs(text, markers) if text[: run[0].start].strip()]
-        markers = [each for run in runs for each in run if not _is_data(text, each, known, written.numbers)]
+        markers = _leave_out_data(text, markers, {source.number for source in sources}, written.numbers)
     edits = [erased_run(text, run) for run in marker_runs(text, markers)]
     if markers and (bare := EditedText(text, edits).text.strip()):
         written.value = bare
@@ -40,13 +42,32 @@ def _join_adjacent(markers: list[Marker]) -> list[Marker]:
     return joined
 
 
-def _is_data(text: str, marker: Marker, known: set[int], noted: list[int] | None) -> bool:
-    """Whether brackets after the start of a value belong to it. `noted` are the sources in its notes."""
-    numbers = set(marker.numbers)
+def _leave_out_data(
+    text: str, markers: list[Marker], known: set[int], noted: list[int] | None
+) -> list[Marker]:
+    """Return the markers without the brackets that belong to the value. `noted` are its notes' sources."""
+    # Joined to a word, as in "sys.argv[1]", brackets cite only if the notes allow all of their numbers.
+    joined = {each for each in markers if _is_joined_to_word(text, each)}
+    allowed = known if noted is None else known.intersection(noted)
+    data = set() if all(each.numbers and allowed.issuperset(each.numbers) for each in joined) else joined
+    for run in marker_runs(text, markers):
+        opens_the_value = not text[: run[0].start].strip()  # "[2]-Gingerol" has nothing to cite yet
+        for each in run:
+            numbers = set(each.numbers)
+            # "Kiel [9]" and "sizes [2-12]" name too few sources to be markers.
+            names_few_sources = len(numbers & known) < max(1, len(numbers - known))
+            is_labelled = _LABELLED.match(text, each.start)
+            if names_few_sources or (not is_labelled and (opens_the_value or _word_goes_on(text, each))):
+                data.add(each)
+    return [each for each in markers if each not in data]
+
+
+def _is_joined_to_word(text: str, marker: Marker) -> bool:
+    """Whether the brackets could be an index. In a script without spaces, every marker is joined."""
+    return bool(marker.start and _AS_AN_INDEX.match(text, marker.start - 1))
+
+
+def _word_goes_on(text: str, marker: Marker) -> bool:
+    """Whether it is like "calix[2]arene", "rows[1].name" or "pure [2]-Gingerol"."""
     before, after = text[marker.start - 1], text[marker.end : marker.end + 2]
-    if after.lstrip("-_.")[:1].islower() or (before.isspace() and after.lstrip("-")[:1].isupper()):
-        return True  # the word goes on: "calix[2]arene", "rows[1].name", "pure [2]-Gingerol"
-    if text[marker.start] == "[" and (before.isalnum() or before in "_)]"):
-        # Joined to a word, as in "sys.argv[1]", it needs every number to be a source that the notes allow.
-        return not numbers or not numbers <= (known if noted is None else known.intersection(noted))
-    return len(numbers & known) < max(1, len(numbers - known))  # "Kiel [9]", "sizes [2-12]"
+    return after.lstrip("-_.")[:1].islower() or (before.isspace() and after.lstrip("-")[:1].isupper())

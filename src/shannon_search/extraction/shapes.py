@@ -26,14 +26,26 @@ class GenerateGuide(GenerateJsonSchema):
             marked["x-aliases"] = [path[0] for path in choices if len(path) == 1]
         if schema["type"] in ("decimal", "fraction") or result.get("format") == "fraction":
             marked["x-exact"] = True
+        if schema["type"] in ("float", "str"):
+            marked["x-inexact"] = True  # in a union, it would take the digits that are meant for a Decimal
         is_function = schema["type"].startswith("function-")
-        if is_function or schema["type"] == "chain" or schema.get("post_init") or schema.get("custom_init"):
+        if is_function or schema["type"] == "chain" or _has_own_init(schema):
             marked["x-validator"] = True
         if schema.get("metadata", {}).get("pydantic_js_annotation_functions"):
             marked["x-validator"] = True  # `WithJsonSchema` replaces what is inside, marks and all
         if is_function and schema["function"]["type"] == "with-info":
-            marked["x-sees-other-fields"] = True
+            # Pydantic's own types, such as `Base64Bytes`, take `info` and never use it.
+            module = getattr(schema["function"]["function"], "__module__", None)
+            if module != "pydantic.types":
+                marked["x-sees-other-fields"] = True
         return result
+
+
+def _has_own_init(schema: Any) -> bool:
+    """Whether building the class runs the user's code. Pydantic's hook for private attributes does not."""
+    hook = getattr(schema.get("cls"), "model_post_init", None)
+    is_pydantics = getattr(hook, "__name__", None) == "init_private_attributes"
+    return bool(schema.get("custom_init") or (schema.get("post_init") and not is_pydantics))
 
 
 class Shape:

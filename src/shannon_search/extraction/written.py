@@ -19,6 +19,7 @@ class Written:
     def __init__(self, value: Any, shape: Shape, path: Path = ()) -> None:
         if len(path) > MAX_DEPTH:  # JSON inside strings can get past the limit on the arguments
             raise MisfitError(TOO_DEEP)
+        self._sent = value
         if isinstance(value, str):
             decoded = value if "string" in shape.types else decode(value)
             is_encoded = not isinstance(decoded, str) and shape.names_type_of(decoded)
@@ -61,7 +62,8 @@ class Written:
             return {key: part.to_json() for key, part in self.parts.items()}
         if isinstance(self.value, list):
             return [part.to_json() for part in self.parts.values()]
-        if isinstance(self.value, ExactFloat) and self.shape.has("x-exact") and math.isfinite(self.value):
+        wants_digits = self.shape.has("x-exact") and not self.shape.has("x-inexact")
+        if isinstance(self.value, ExactFloat) and wants_digits and math.isfinite(self.value):
             # Pydantic reads a JSON number as a float even for a Decimal, but a string digit by digit.
             is_lossless = repr(self.value) == self.value.text and not self.value.is_integer()
             return float(self.value) if is_lossless else self.value.text
@@ -72,6 +74,14 @@ class Written:
             if exact == int(exact):
                 return int(exact)
         return float(self.value) if isinstance(self.value, float) else self.value
+
+    def to_json_as_sent(self) -> Any:
+        """Like `to_json`, but each value has the type that the model sent."""
+        if isinstance(self._sent, dict):
+            return {key: part.to_json_as_sent() for key, part in self.parts.items()}
+        if isinstance(self._sent, list):
+            return [part.to_json_as_sent() for part in self.parts.values()]
+        return self.value if isinstance(self.value, str) else self._sent
 
     def _is_not_finite(self) -> bool:
         if isinstance(self.value, str) and "number" in self.shape.types and not self.shape.allows_any_text():

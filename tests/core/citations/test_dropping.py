@@ -27,6 +27,8 @@ TABLE = "| City | Sky |\n|---|---|\n"
         (TABLE + "| Porto | wet [2] |\n| Faro | dry [1] |", TABLE + "| Faro | dry [1] |"),
         (f"Old [1].\n\n{TABLE}| Porto | wet [2] |\n\nTall [3].", "Old [1].\n\nTall [3]."),
         ("| Sky [2] |\n|---|\n| dry [1] |", "| Sky |\n|---|\n| dry [1] |"),
+        ("Old【1】.\n\n## Paint【1】\n\nRed【2】.", "Old【1】.\n\n## Paint【1】"),
+        ("Ways【1】:\n- Bus【2】\n\nTall【3】.", "Ways【1】:\n\nTall【3】."),
         ("桥很红[2]。桥很长[1]。", "桥很长[1]。"),
         ("Old [1].\n\nSources:\n[1] Title 1\n[2] Title 2", "Old [1].\n\nSources:\n[1] Title 1"),
         ('{"n": [2], "a": "Old [1]. Red [2].", "b": "Big [2]."}', '{"n": [2], "a": "Old [1].", "b": ""}'),

@@ -9,6 +9,7 @@ LISTS = [
     "参考文献：\n【1】标题 https://site1.example/\n【2】标题。https://site2.example/",
     "Lähteet:\n* **[1]** [A page](https://site1.example/)\n* **[2]** <https://site2.example/>",
     "[1] Title 1\n[2] Title 2 - Wikipedia",
+    "[1] site1.example\n[2] www.site2.example | Another",
     "[1] Smith, J. Bridges. Available at https://site1.example/.\n[2] Title 2. Wikipedia.",
     "[1] 标题 - https://site1.example/ 是的。\n[2] how to brew tea - https://site2.example/.",
     "**Sources:** [1] https://site1.example/ [2] https://site2.example/",

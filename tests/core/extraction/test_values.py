@@ -11,7 +11,7 @@ from typing import Annotated, Any, Literal
 import pytest
 from langchain_core.caches import InMemoryCache
 from llama_index.core import PromptTemplate
-from pydantic import Base64Bytes, BaseModel, Field, WithJsonSchema
+from pydantic import Base64Bytes, BaseModel, BeforeValidator, Field, PrivateAttr, WithJsonSchema
 
 from langchain_shannon import ChatShannon
 from llama_index.llms.shannon import Shannon
@@ -195,3 +195,41 @@ def test_binary_data_outside_a_model_is_cited_and_reloads(extract):
     result = extract(list[Base64Bytes], ["/9j/4A=="], {"0": [1]})
     assert [each.claim for each in result.citations] == ["value: /9j/4A=="]
     assert type(result).model_validate_json(result.model_dump_json()).data == [b"\xff\xd8\xff\xe0"]
+
+
+@pytest.mark.parametrize(
+    ("kind", "text", "value"),
+    [
+        (Annotated[Decimal, BeforeValidator(lambda price: round(price, 1))], "19.90", Decimal("19.9")),
+        (Annotated[list[str], BeforeValidator(json.loads)], r'"[\"a\"]"', ["a"]),
+        (str | Decimal, "19.90", Decimal("19.9")),
+        (Decimal | float, "19.90", 19.9),
+        (int | Decimal | None, "19.90", Decimal("19.90")),
+    ],
+)
+def test_a_validator_or_a_union_gets_the_type_that_the_model_sent(value_of, kind, text, value):
+    assert repr(value_of(kind, text)) == repr(value)
+
+
+def test_pydantics_own_code_costs_no_value_its_source(extract):
+    class Firm(BaseModel):
+        _seen: bool = PrivateAttr(default=False)
+        staff: Annotated[int, BeforeValidator(lambda text: text.replace(",", ""))]
+        seal: Base64Bytes
+
+    result = extract(Firm, {"staff": "1,200", "seal": "aGk="}, {"staff": [1], "seal": [2]})
+    assert [(each.field, each.number) for each in result.citations] == [("staff", 1), ("seal", 2)]
+
+
+@pytest.mark.parametrize(
+    ("text", "value", "numbers"),
+    [
+        ("a[1] + b[2]", "a[1] + b[2]", [2]),
+        ("北京[1]是首都[2]。", "北京是首都。", [2, 1]),
+        ("Kiel[^1]", "Kiel", [2, 1]),
+        ("[Source 1] Kiel", "Kiel", [2, 1]),
+    ],
+)
+def test_only_brackets_that_could_be_an_index_need_the_notes_consent(extract, text, value, numbers):
+    result = extract(dict[str, str], {"name": text}, {"name": [2]})
+    assert (result.data["name"], [each.number for each in result.citations]) == (value, numbers)

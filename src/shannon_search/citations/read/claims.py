@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from shannon_search.answer import Answer, Citation, Claim, Verdict
+from shannon_search.answer import Answer, Citation, Claim
 from shannon_search.citations.read.annotations import overlapped
 from shannon_search.citations.read.layout import masked
 from shannon_search.citations.read.markers import is_sign
@@ -15,7 +15,7 @@ from shannon_search.citations.read.statements import Statements
 _LETTER = re.compile(r"[^\W\d_]")
 _ASKS_OR_INTRODUCES = re.compile(r"""[?？؟:：][!！]?[*_"'”’»」』)）]*$""")
 _BOLD_TITLE = re.compile(r"(\*\*|__)[^*_]*[^*_.!。！]\1")
-_BEST_FIRST: tuple[Verdict, ...] = ("supported", "unchecked", "not_found")
+_BEST_FIRST = ("supported", "unchecked", "not_found", None)
 
 
 def claims_of(answer: Answer) -> list[Claim]:
@@ -25,7 +25,7 @@ def claims_of(answer: Answer) -> list[Claim]:
         Claim(
             text=citations[0].claim,
             numbers=list(dict.fromkeys(citation.number for citation in citations)),
-            verdict=_best_verdict(citations),
+            verdict=best_citation(citations).verdict,
             start_index=start,
             end_index=end,
         )
@@ -42,9 +42,9 @@ def citations_by_claim(citations: list[Citation]) -> dict[Span, list[Citation]]:
     return groups
 
 
-def _best_verdict(citations: list[Citation]) -> Verdict | None:
-    verdicts = {citation.verdict for citation in citations}
-    return next((verdict for verdict in _BEST_FIRST if verdict in verdicts), None)
+def best_citation(citations: list[Citation]) -> Citation:
+    """Return the first of the citations with the best verdict."""
+    return min(citations, key=lambda citation: _BEST_FIRST.index(citation.verdict))
 
 
 def _find_uncited(answer: Answer, cited: list[Span]) -> Iterator[Claim]:

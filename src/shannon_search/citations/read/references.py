@@ -211,7 +211,7 @@ class _Finder:
         if self.text.startswith("[^", line.label.start) and self.text.startswith(":", line.label.end):
             return True  # a footnote
         if not (link := _LINK.search(line.rest)):
-            return self._has_title(line.rest, line.label) or self._is_list_on_one_line(line)
+            return self._names_source(line.rest, line.label) or self._is_list_on_one_line(line)
         before, after = line.rest[: link.start()], line.rest[link.end() :]
         pages = {_page(url) for url in _URL.findall(line.rest)}
         own_pages = {self.pages[number] for number in line.label.numbers if number in self.pages}
@@ -223,13 +223,19 @@ class _Finder:
         # A statement may well give another address than its source's.
         is_another_source = pages <= self.by_page.keys() and _ends_in_address(line)
         return not is_in_a_sentence and (
-            not before or is_another_source or self._has_title(before, line.label)
+            not before or is_another_source or self._names_source(before, line.label)
         )
 
-    def _has_title(self, words: str, label: Marker) -> bool:
-        """Whether `words` are the title of a source of `label`, perhaps before a site, a page or a year."""
+    def _names_source(self, words: str, label: Marker) -> bool:
+        """Whether `words` are the exact title, host or bare address of a source of `label`.
+
+        A site, a page or a year may follow.
+        """
         titles = {self.titles.get(number) for number in label.numbers} - {""}
-        return _words(words) in titles or _words(_AFTER_A_TITLE.split(words)[0]) in titles
+        pages = [self.pages[number] for number in label.numbers if number in self.pages]
+        addresses = {*pages, *(_page(page.partition("/")[0]) for page in pages)}
+        names = words, _AFTER_A_TITLE.split(words)[0]
+        return any(_words(name) in titles or _page(name) in addresses for name in names)
 
     def _is_list_on_one_line(self, line: _Line) -> bool:
         """Whether the line is like "Sources: [1] A title, [2] Another", and no source's only citation."""
@@ -241,7 +247,7 @@ class _Finder:
             words = self.text[marker.end : end].strip(_DECORATION + ",;，；、")
             is_cited_above = all(self.first_use[n] < line.start for n in marker.numbers if n in self.titles)
             could_be_a_title = is_announced and _words(words) and not words[0].islower()
-            if not (self._has_title(words, marker) or (is_cited_above and could_be_a_title)):
+            if not (self._names_source(words, marker) or (is_cited_above and could_be_a_title)):
                 return False
         return True
 
@@ -276,7 +282,7 @@ class _Finder:
             return titled
         if number not in self.titles:
             return None
-        if self._has_title(line.rest, labels[0]) or (line.label and is_announced):
+        if self._names_source(line.rest, labels[0]) or (line.label and is_announced):
             return number
         are_all_known = all(each in self.titles for label in labels for each in label.numbers)
         return number if are_all_known and self._is_list_on_one_line(line) else None

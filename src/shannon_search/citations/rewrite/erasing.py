@@ -5,6 +5,7 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from itertools import pairwise
 from typing import TypeVar
 
+from shannon_search.citations.read.annotations import overlapped
 from shannon_search.citations.read.layout import Block, Container, masked
 from shannon_search.citations.read.markers import Marker
 from shannon_search.citations.read.places import Place
@@ -81,14 +82,17 @@ def references_to(reading: Reading, numbers: Collection[int]) -> list[Span]:
     return written_references(reading, is_chosen)
 
 
-def erasures(reading: Reading, spans: Iterable[Span]) -> list[Edit]:
-    """Return the edits that remove `spans`, and the bullets, rows and headings that held nothing else."""
+def erasures(reading: Reading, spans: Iterable[Span], kept_markers: Sequence[Span]) -> list[Edit]:
+    """Return the edits that remove `spans`, and the bullets, rows and headings that held nothing else.
+
+    A heading, a lead-in or a table's header stays if it has one of the sorted `kept_markers`.
+    """
     text = reading.text.replace(_GONE, " ")
     holed = masked(text, sorted(spans), _GONE)
     if _GONE not in holed:
         return []
     blocks = [block for block in reading.layout.blocks if block.kind != "string"]
-    holed = masked(holed, sorted(_find_emptied_blocks(holed, blocks)), _GONE)
+    holed = masked(holed, sorted(_find_emptied_blocks(holed, blocks, kept_markers)), _GONE)
     edits = [*_remove_emptied_lines(holed), *_outdent_children(holed, blocks)]
     return edits + [_close_gap(text, *hole.span()) for hole in _HOLE.finditer(holed)]
 
@@ -97,7 +101,7 @@ def _is_gone(holed: str, block: Block) -> bool:
     return bool(block.lines) and all(_EMPTIED.fullmatch(holed, *line) for line in block.lines)
 
 
-def _find_emptied_blocks(holed: str, blocks: list[Block]) -> Iterator[Span]:
+def _find_emptied_blocks(holed: str, blocks: list[Block], kept_markers: Sequence[Span]) -> Iterator[Span]:
     """Yield the table headers, headings and lead-ins under which everything is gone."""
     gone = [_is_gone(holed, block) for block in blocks]
     for position in reversed(range(len(blocks))):
@@ -105,7 +109,7 @@ def _find_emptied_blocks(holed: str, blocks: list[Block]) -> Iterator[Span]:
         while below < len(blocks) and gone[below] and _is_under(holed, blocks[below], block):
             below += 1
         is_left = below < len(blocks) and _is_under(holed, blocks[below], block)
-        if below > position + 1 and not is_left and "[" not in holed[block.start : block.end]:
+        if below > position + 1 and not is_left and overlapped(kept_markers, block.start, block.end) is None:
             gone[position] = True
         if gone[position] and block.kind == "header":
             under_it = _LINE.match(holed, block.end)

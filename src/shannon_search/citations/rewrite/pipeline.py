@@ -3,8 +3,9 @@
 import re
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 
-from shannon_search.answer import Answer, Source
+from shannon_search.answer import Answer, Citation, Source
 from shannon_search.citations.read.annotations import overlapped
+from shannon_search.citations.read.claims import best_citation
 from shannon_search.citations.read.markers import in_doubt, is_sign, with_numbers
 from shannon_search.citations.read.places import Place, places_in
 from shannon_search.citations.read.reading import Reading, read
@@ -29,7 +30,7 @@ def compact(answer: Answer) -> Answer:
             successor = source.model_copy(update={"number": len(first_uses) + 1, "cited": True})
             first_uses.setdefault(identities[source.number], successor)
     successors = {
-        number: first_uses[identities[number]].model_copy(update={"text": source.text})
+        number: first_uses[identities[number]].model_copy(update={"text": source.text, "page": source.page})
         for number, source in sources.items()
         if identities[number] in first_uses
     }
@@ -72,7 +73,8 @@ def _rewrite(
     gone = {source.number for source in answer.sources} - successors.keys()
     lost_claims = _claims_resting_on(dropped, reading, places) if dropped else []
 
-    edits = erasures(reading, [*lost_claims, *references_to(reading, gone)])
+    citing = [place[:2] for place in places if any(each.number in successors for each in place.citations)]
+    edits = erasures(reading, [*lost_claims, *references_to(reading, gone)], citing)
     emptied = set()
     for place in places:
         if new := markers[place.start] + _doubts(text[place.start : place.end], place, new_number):
@@ -86,14 +88,12 @@ def _rewrite(
 
     citations = []
     for place in places:
-        # Two numbers of one marker may have become one.
-        cited = {
-            successors[each.number].number: each for each in place.citations if each.number in successors
-        }
-        for citation in cited.values():
-            citations.append(
-                edited.move(citation, place.start, markers[place.start], successors[citation.number])
-            )
+        by_number: dict[int, list[Citation]] = {}  # two numbers of one marker may have become one
+        for each in place.citations:
+            if each.number in successors:
+                by_number.setdefault(successors[each.number].number, []).append(each)
+        for each in map(best_citation, by_number.values()):
+            citations.append(edited.move(each, place.start, markers[place.start], successors[each.number]))
     still_unresolved = {
         number
         for place in places

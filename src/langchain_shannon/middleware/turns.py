@@ -1,0 +1,31 @@
+"""Telling that a new turn has begun, when an earlier middleware's jump has skipped our `before_agent`."""
+
+from collections.abc import Sequence
+
+from langchain_core.messages import AIMessage, BaseMessage, HumanMessage
+from langgraph.channels import LastValue
+
+from langchain_shannon.messages import holds_answer
+
+
+class FinishCounter(LastValue[int]):
+    """A state channel that counts how often LangGraph has found no next node since it was last written.
+
+    That happens when a turn ends, but not at an interrupt or a jump. It also happens once before tools run,
+    since they are sent as tasks.
+    """
+
+    def finish(self) -> bool:
+        """Count one more."""
+        return self.is_available() and self.update([self.get() + 1])
+
+
+def has_turn_ended(finishes: int, messages: Sequence[BaseMessage]) -> bool:
+    """Whether the turn of the last model call is over. `finishes` have been counted since that call."""
+    has_new_question = False
+    for message in reversed(messages):
+        if isinstance(message, AIMessage):
+            was_final = holds_answer(message) or not message.tool_calls
+            return has_new_question and finishes > (0 if was_final else 1)
+        has_new_question = has_new_question or isinstance(message, HumanMessage)
+    return finishes > 1  # the history was summarized, so the last reply may have asked for tools
