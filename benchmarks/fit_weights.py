@@ -1,4 +1,4 @@
-"""Fit the built-in judge's weights, for `evidence/judges/score.py`. The held-out part is never used.
+"""Fit the built-in judge's weights, for `evidence/judges/score.py`.
 
     python -m benchmarks.fit_weights FILE... [--nli-model NAME]
 
@@ -14,7 +14,7 @@ from typing import NamedTuple
 
 from benchmarks.labelled import Example, load
 from shannon_search.evidence.judges.comparison import Comparison
-from shannon_search.evidence.judges.local import Model, question_of, settled
+from shannon_search.evidence.judges.local import Model, decide_by_rules, model_input
 from shannon_search.evidence.judges.score import features, score
 from shannon_search.evidence.text.ranking import Page
 from shannon_search.evidence.text.statement import Statement
@@ -29,11 +29,15 @@ class Row(NamedTuple):
     share: float
 
 
+def is_scored(comparison: Comparison) -> bool:
+    return not (decide_by_rules(comparison) or comparison.doubt or comparison.has_invented_tail())
+
+
 def rows_of(examples: Sequence[Example], model: Model | None) -> Iterator[Row]:
     labels = Counter(example.supported for example in examples)
     compared = [(Comparison(Statement(each.claim), Page(each.page)), each.supported) for each in examples]
-    scored = [(each, label) for each, label in compared if not settled(each) and not each.doubt]
-    odds = model.log_odds([question_of(each) for each, _ in scored]) if model else []
+    scored = [(each, label) for each, label in compared if is_scored(each)]
+    odds = model.log_odds([model_input(each) for each, _ in scored]) if model else []
     for place, (each, label) in enumerate(scored):
         measured = features(each.terms, each.evidence, each.page, odds[place] if odds else None)
         yield Row(measured, label, 1 / labels[label])
@@ -58,7 +62,7 @@ def main() -> None:
     parser.add_argument("--nli-model")
     options = parser.parse_args()
     try:
-        sets = [load(path, "fit") for path in options.files]
+        sets = [load(path) for path in options.files]
     except (OSError, ValueError) as error:
         parser.error(str(error))
     model = None

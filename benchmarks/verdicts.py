@@ -1,6 +1,6 @@
 """How often a judge agrees with people's labels.
 
-    python -m benchmarks.verdicts FILE... [--part fit|held-out|all] [--nli-model NAME | --judge MODULE:NAME]
+    python -m benchmarks.verdicts FILE... [--nli-model NAME | --judge MODULE:NAME]
 
 Each FILE is one set, as `benchmarks.labelled` reads it. `--judge` names a `Judge`, or something that returns
 one when called without arguments, such as `shannon_search.evidence:ChatJudge`.
@@ -72,13 +72,12 @@ def report(verifier: Verifier, sets: dict[str, list[Example]]) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("files", nargs="+", type=Path, metavar="FILE")
-    parser.add_argument("--part", choices=["fit", "held-out", "all"], default="all")
     choice = parser.add_mutually_exclusive_group()
     choice.add_argument("--nli-model")
     choice.add_argument("--judge", type=pkgutil.resolve_name)
     options = parser.parse_args()
     try:
-        sets = {str(path): load(path, options.part) for path in options.files}
+        sets = {str(path): load(path) for path in options.files}
     except (OSError, ValueError) as error:
         parser.error(str(error))
     judge = options.judge() if callable(options.judge) else options.judge

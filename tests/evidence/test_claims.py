@@ -52,6 +52,10 @@ def test_two_pages_back_a_half_each_wherever_they_say_it(site, reader, first, se
         ("The bridge opened in 1966 [1][2].", [OPENED, OPENED]),
         ("The 2,277 m long bridge opened in 1966 [1][2].", [OPENED, LENGTH]),
         (
+            "The bridge opened in 1966 and is red [1][2].",
+            ["The bridge opened to cars in 1966.", "The bridge is red."],
+        ),
+        (
             "The museum lends paintings [1] and sells books [2].",
             ["The museum lends paintings.", "The museum sells books."],
         ),
@@ -81,6 +85,12 @@ def test_a_source_that_backs_no_part_is_not_found(verifier, third):
     checked = verifier.verify(answer_of(CLAIM.replace("[1]", "[1][3]"), OPENED, LENGTH, third))
     assert outcomes(checked) == [OPENED, "not_found", LENGTH]
     assert "backs no part" in checked.citations[1].reason
+
+
+def test_naming_the_subject_backs_no_part(verifier):
+    fact = "The Vasco da Gama Bridge, a viaduct, carries cars."
+    answer = answer_of(f"{fact}[1][2]", fact, "The Vasco da Gama Bridge is white.")
+    assert outcomes(verifier.verify(answer)) == [fact, "not_found"]
 
 
 @pytest.mark.parametrize("second", [OTHER, "The bridge is 190 m long."])

@@ -7,7 +7,6 @@ from shannon_search.evidence.judges.local import LocalJudge
 from shannon_search.evidence.text.ranking import SEPARATOR, Page
 from shannon_search.evidence.text.statement import Statement
 
-_CLAUSE_BREAK = re.compile(r"(,? (?:and|but|while|whereas) |[,;.] |[，；。])")
 _PARTS_TRIED = 3
 """How many of a claim's parts are judged against one source."""
 _OWN_SHARE = 0.15
@@ -23,7 +22,7 @@ def find_quotes(claim: Statement, pages: Sequence[Page], quote: str, judge: Loca
         quote: What the claim's judge quoted from their joined texts. A judge gives only one quote.
         judge: Judges parts of the claim against the sources that this quote is not from.
     """
-    parts = _split_claim(claim)
+    parts = [claim, *claim.clauses()]
     return [
         piece or _quote_part(parts, page, judge) or _quote_own_terms(claim, page, pages)
         for page, piece in zip(pages, _split_quote(claim, pages, quote), strict=True)
@@ -42,15 +41,6 @@ def _split_quote(claim: Statement, pages: Sequence[Page], quote: str) -> list[st
     # An unbroken quote also takes in any unrelated source that lies between two others.
     related = [piece if claim.keys & Page(piece).places.keys() else None for piece in pieces]
     return related if any(related) else [piece if re.search(r"[^\W_]", piece) else None for piece in pieces]
-
-
-def _split_claim(claim: Statement) -> list[Statement]:
-    """Return the claim and its clauses."""
-    pieces = _CLAUSE_BREAK.split(claim.text)
-    if pieces[1:2] == [", "]:  # what stands before the first comma often only names the subject
-        pieces[:3] = ["".join(pieces[:3])]
-    clauses = map(Statement, pieces[::2] if len(pieces) > 1 else [])
-    return [claim, *(clause for clause in clauses if len(clause.terms) > 1)]
 
 
 def _quote_part(parts: Sequence[Statement], page: Page, judge: LocalJudge) -> str | None:

@@ -37,6 +37,35 @@ def test_what_only_looks_like_a_conflict_is_supported(check, claim, page):
     assert result.quote in page
 
 
+@pytest.mark.nli
+@pytest.mark.parametrize("has_model", [True], indirect=True)
+@pytest.mark.parametrize(("claim", "page"), pairs("m"))
+def test_a_model_finds_a_conflict_in_other_words(check, claim, page):
+    assert check(claim, page).verdict == "not_found"
+
+
+@pytest.mark.parametrize(
+    ("claim", "page"),
+    [
+        ("The upper house approved the budget.", "The upper house passed the budget."),
+        (
+            "The museum lends paintings to young pupils.",
+            "The museum lends paintings to small schoolchildren.",
+        ),
+    ],
+)
+def test_what_words_only_doubt_is_left_to_the_model(check, has_model, claim, page):
+    assert check(claim, page).verdict == ("supported" if has_model else "not_found")
+
+
+def test_the_rules_on_meaning_leave_a_long_claim_to_the_score(check):
+    page = (
+        "Good planning helps teams to share news early and to deliver the work on time, "
+        "so that managers will meet the standards of their clients."
+    )
+    assert check(page.replace("will meet", "meet"), page).verdict == "supported"
+
+
 def test_by_words_a_marriage_has_no_roles():
     """The model takes this for a contradiction."""
     assert Verifier().check("Anna married Ben in 2001.", "Ben married Anna in 2001.").verdict == "supported"
@@ -53,6 +82,8 @@ def test_by_words_a_marriage_has_no_roles():
         ("It causes rashes.", "It may cause rashes.", 'qualifies it with "may"'),
         ("Tea cures colds.", "Does tea cure colds?", "only asks it"),
         ("Dogs are allowed.", "Dogs are not allowed.", "denies it"),
+        ("Rates rose by 2 percent.", "Rates rose by 2 percentage points.", 'says "percentage"'),
+        ("It lends art to schools and prisons.", "It lends art to schools.", 'does not mention "prisons"'),
         ("Penguins eat fish.", "The bridge is red.", 'does not mention "Penguins" or "eat" or "fish"'),
     ],
 )

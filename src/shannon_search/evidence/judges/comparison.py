@@ -1,10 +1,10 @@
-"""One claim laid beside one page: the sentences that bear on it, and what speaks for and against it."""
+"""One claim compared with one page: the sentences that bear on it, and what speaks against it."""
 
 import re
-from itertools import chain
+from itertools import takewhile
 
-from shannon_search.evidence.judges.meaning import doubt_about, other_meaning, swapped_names
-from shannon_search.evidence.judges.values import in_page_terms, runs_of, wrong_value
+from shannon_search.evidence.judges.meaning import find_difference, find_dropped_hedge
+from shannon_search.evidence.judges.values import find_wrong_figure, find_wrong_name, match_rounded_figures
 from shannon_search.evidence.text.ranking import Page
 from shannon_search.evidence.text.statement import Statement
 from shannon_search.evidence.text.terms import Term
@@ -12,11 +12,13 @@ from shannon_search.evidence.text.terms import Term
 _CLOSEST = 8
 """How many of the page's sentences are compared with a claim term by term."""
 _EVIDENCE = 3
-"""How many of the page's sentences may back one sentence of a claim together."""
+"""How many sentences of one source may back one sentence of a claim together."""
+_SHORT = 15
+"""On a claim of more words, the rules on meaning are wrong more often than right."""
+_PER_SOURCE = 5
+"""How many more words a claim may have for each further source, and still be compared clause by clause."""
 _LACKING = 0.25
 """A sentence restates a claim if it lacks at most this share of its terms, or just one."""
-_CLAUSE = 4
-"""The fewest terms of a clause that is compared by itself."""
 _PRONOUN = re.compile(r"(It|He|She|They)\b")
 _LOOK_BACK = 6
 """Through how many sentences a pronoun is followed."""
@@ -34,33 +36,39 @@ class Comparison:
         self.evidence: list[int] = []
         """The sentences that cover the claim, best first."""
         self.conflict: str | None = None
-        """How the page says something else. It rules the claim out, whatever the score."""
+        """Another value or a dropped hedge. Models overlook these, so it rules the claim out."""
         self.doubt: str | None = None
-        """What looks like a conflict but may be a paraphrase, which only a model can tell."""
+        """Any other difference. It may be a paraphrase, which only a model can tell."""
         self.restated = True
         """Whether each of the claim's sentences has one on the page with nearly all of its terms."""
         self.respelled = any(term.text not in page.text for term in claim.terms if term.is_figure)
         """Whether the page writes a number otherwise, which models take for another number."""
+        # In a script without spaces, a word makes about two terms.
+        words = max(len(claim.text.split()), len(claim.terms) // 2)
+        self._is_short = words <= _SHORT
         for sentence in claim.sentences:
             self._compare(sentence)
+        # Each clause may copy another sentence, as is usual where a claim has several sources.
+        if not self.restated and words <= _SHORT + _PER_SOURCE * (len(page.source_starts) - 1):
+            for part in (Comparison(clause, page) for clause in claim.clauses()):
+                if part.restated:
+                    self.conflict, self.doubt = self.conflict or part.conflict, self.doubt or part.doubt
 
     def _compare(self, claim: list[Term]) -> None:
         page = self.page
-        closest = [self._read(index) for index in page.best(page.weights(claim), _CLOSEST)]
-        claim = in_page_terms(claim, closest, page)
+        closest = {index: self._read(index) for index in page.best(page.weights(claim), _CLOSEST)}
+        sentences = [*closest.values()]
+        claim = match_rounded_figures(claim, sentences)
         self.terms += claim
-        self.conflict = self.conflict or wrong_value(claim, closest, page)
-        whole = self._restatement(claim)
-        self.restated &= whole is not None
-        cover = page.cover(page.weights(claim), _EVIDENCE + len(page.source_starts) - 1, whole)
+        self.conflict = self.conflict or find_wrong_figure(claim, sentences, page)
+        self.conflict = self.conflict or find_wrong_name(claim, sentences, page)
+        restatement = _find_restatement(claim, closest)
+        self.restated &= restatement is not None
+        cover = page.cover(page.weights(claim), _EVIDENCE + len(page.source_starts) - 1, restatement)
         self.evidence += [index for index in cover if index not in self.evidence]
-        if whole is not None:
-            self.doubt = self.doubt or doubt_about(claim, self._read(whole))
-        elif closest:
-            self.conflict = self.conflict or swapped_names(claim, closest[0])
-        for part in [claim] if whole is not None else _clauses(claim):
-            if (index := self._restatement(part)) is not None:
-                self.conflict = self.conflict or other_meaning(part, self._read(index))
+        if restatement is not None and self._is_short:
+            self.conflict = self.conflict or find_dropped_hedge(claim, closest[restatement])
+            self.doubt = self.doubt or find_difference(claim, closest[restatement])
 
     def _read(self, index: int) -> list[Term]:
         """Return a sentence's terms, with an earlier sentence's subject for a pronoun that opens it."""
@@ -69,42 +77,37 @@ class Comparison:
             page.slice(earlier)
         ):
             earlier -= 1
-        subject = runs_of(page.terms(earlier))[:1] if earlier < index else []
-        return [*chain(*subject), *page.terms(index)]
+        before = page.terms(earlier) if earlier < index else []
+        subject = [*takewhile(lambda term: term.kind == "name", before)] or before[:1]
+        return [*subject, *page.terms(index)]
 
-    def _restatement(self, terms: list[Term]) -> int | None:
-        """Find the sentence with nearly all of these terms. Looser paraphrases would raise false alarms."""
-        page, keys = self.page, {term.key for term in terms}
-        closest = page.best(page.weights(terms), _CLOSEST)
-        lacks = {index: len(keys - {term.key for term in self._read(index)}) for index in closest}
-        least = min([*lacks.values(), max(1, int(_LACKING * len(keys)))])
-        # Of a plan and its outcome, or a statement and its denial, the one that agrees is taken.
-        equals = (index for index in lacks if lacks[index] == least)
-        return min(equals, key=lambda index: bool(other_meaning(terms, self._read(index))), default=None)
+    def has_invented_tail(self) -> bool:
+        """Whether the only words that the page lacks are a phrase at the claim's end."""
+        missing = [term for term in self.terms if term.key not in self.page.places]
+        is_phrase = len(missing) > 1 or any(term.link for term in missing)  # a bare word is often a synonym
+        return is_phrase and missing == self.terms[-len(missing) :]
 
-    def lack(self) -> str:
-        """Say what keeps the score low."""
+    def describe_missing(self) -> str:
+        """Say which of the claim's words the page lacks."""
         missing = [term for term in self.terms if term.key not in self.page.places]
         missing.sort(key=lambda term: not term.is_value)
         if words := [*dict.fromkeys(f'"{term.text}"' for term in missing)][:3]:
             return f"the page does not mention {' or '.join(words)}"
         return "the page has the claim's words, but no passage that says it"
 
-    def copy(self) -> str | None:
+    def find_copy(self) -> str | None:
         """Find whole sentences, one after another, that are the claim but for their spacing."""
-        page, words = self.page, self.claim.text.rstrip(".").split()
+        page, sentences, words = self.page, self.claim.sentences, self.claim.text.rstrip(".").split()
         for first in (
-            page.best(page.weights(self.claim.sentences[0]), _CLOSEST)
-            if self.terms
-            else range(len(page.spans))
+            page.best(page.weights(sentences[0]), _CLOSEST) if self.terms else range(len(page.spans))
         ):
-            text = page.slice(first, min(first + len(self.claim.sentences), len(page.spans)) - 1)
+            text = page.slice(first, min(first + len(sentences), len(page.spans)) - 1)
             if text.rstrip(".").split() == words and re.search(r"\w", text):
                 return text
         return None
 
     def quote(self) -> str:
-        """Return the best sentence, with nearby ones that add to it."""
+        """Return the best sentence, with nearby ones of its source that add to it."""
         first = last = self.evidence[0]
         for index in self.evidence[1:]:
             wider = min(first, index), max(last, index)
@@ -114,10 +117,15 @@ class Comparison:
         return self.page.slice(first, last)
 
 
-def _clauses(terms: list[Term]) -> list[list[Term]]:
-    clauses: list[list[Term]] = [[]]
-    for term in terms:
-        if term.link in (",", "and"):
-            clauses.append([])
-        clauses[-1].append(term)
-    return [clause for clause in clauses if len(clause) >= _CLAUSE]
+def _find_restatement(claim: list[Term], sentences: dict[int, list[Term]]) -> int | None:
+    """Find the sentence with nearly all of the claim's terms. Looser paraphrases would raise false alarms."""
+    keys = {term.key for term in claim}
+    lacks = {index: len(keys - {term.key for term in terms}) for index, terms in sentences.items()}
+    least = min([*lacks.values(), max(1, int(_LACKING * len(keys)))])
+    # Of a plan and its outcome, or a statement and its denial, the one that agrees is taken.
+    differs = {
+        index: bool(find_dropped_hedge(claim, terms) or find_difference(claim, terms))
+        for index, terms in sentences.items()
+        if lacks[index] == least
+    }
+    return min(differs, key=differs.__getitem__, default=None)

@@ -1,5 +1,6 @@
 """The built-in judge: a conflict rules a claim out, and a fitted score decides the rest."""
 
+import math
 from collections.abc import Iterable, Sequence
 from functools import cache
 from typing import Protocol
@@ -45,7 +46,7 @@ class LocalJudge:
     def check_facts(self, pairs: Iterable[tuple[Fact, str]]) -> list[Check]:
         """Judge extracted values, each against its page's text."""
         page_of = cache(Page)
-        find_sentence = self._entailing_sentence if self._model else None
+        find_sentence = self._find_entailing_sentence if self._model else None
         return [check_fact(fact, page_of(text), self.check_statement, find_sentence) for fact, text in pairs]
 
     def check_statement(self, claim: Statement, page: Page) -> Check:
@@ -55,30 +56,30 @@ class LocalJudge:
     def check_statements(self, pairs: Iterable[tuple[Statement, Page]]) -> list[Check]:
         """Like `check_many`, for prepared claims and pages."""
         comparisons = [Comparison(claim, page) for claim, page in pairs]
-        checks = {each: check for each in comparisons if (check := settled(each))}
+        checks = {each: check for each in comparisons if (check := decide_by_rules(each))}
         rest = [each for each in comparisons if each not in checks]
-        odds = (
-            self._model.log_odds([question_of(each) for each in rest]) if self._model else [None] * len(rest)
-        )
+        odds = self._model.log_odds([*map(model_input, rest)]) if self._model else [None] * len(rest)
         checks |= {each: self._weigh(each, entailment) for each, entailment in zip(rest, odds, strict=True)}
         return [checks[each] for each in comparisons]
 
     def _weigh(self, comparison: Comparison, entailment: float | None) -> Check:
-        is_sure = entailment is not None and entailment >= _SURE
-        if comparison.doubt and not is_sure:
+        """Decide by the doubts and the score. `entailment` is the model's log-odds, if there is a model."""
+        odds = -math.inf if entailment is None else entailment
+        if comparison.doubt and odds < _SURE:
             return not_found(comparison.doubt)
-        is_denied = entailment is not None and entailment < _SURELY_NOT
-        if is_denied and comparison.restated and not comparison.respelled:
+        if comparison.has_invented_tail() and odds < 0:
+            return not_found(comparison.describe_missing())
+        if entailment is not None and odds < _SURELY_NOT and comparison.restated and not comparison.respelled:
             return not_found("the page says something else in nearly the same words")
         measured = features(comparison.terms, comparison.evidence, comparison.page, entailment)
         points = score(measured, BY_WORDS if entailment is None else WITH_MODEL)
         if points >= 0.5 and comparison.evidence:
             return Check("supported", comparison.quote(), points)
-        if is_sure and (quote := self._entailing_sentence(comparison.claim, comparison.page)):
+        if odds >= _SURE and (quote := self._find_entailing_sentence(comparison.claim, comparison.page)):
             return Check("supported", quote, 0.5)
-        return Check("not_found", None, points, comparison.lack())
+        return Check("not_found", None, points, comparison.describe_missing())
 
-    def _entailing_sentence(self, claim: Statement, page: Page) -> str | None:
+    def _find_entailing_sentence(self, claim: Statement, page: Page) -> str | None:
         """Let the model find the quote, where shared words cannot."""
         if self._model is None:
             return None
@@ -89,16 +90,16 @@ class LocalJudge:
         return sentence if best >= _SURE and sentence in page.text else None
 
 
-def settled(comparison: Comparison) -> Check | None:
+def decide_by_rules(comparison: Comparison) -> Check | None:
     """Return the verdict if it needs no score: for a copy, a conflict, or nothing to compare."""
-    if copy := comparison.copy():
+    if copy := comparison.find_copy():
         return Check("supported", copy, 1.0)
     if not comparison.claim.terms or not comparison.page.spans:
         return not_found("there are no words to compare")
     return not_found(comparison.conflict) if comparison.conflict else None
 
 
-def question_of(comparison: Comparison) -> tuple[str, str]:
+def model_input(comparison: Comparison) -> tuple[str, str]:
     """Return the premise and the claim that a model is asked about."""
     limit = _PREMISE_CHARACTERS * min(len(comparison.page.source_starts), 3)  # more would be truncated
     passages = passages_for([comparison.claim], comparison.page, limit)

@@ -8,7 +8,7 @@ from itertools import pairwise
 from shannon_search.evidence.text.ranking import Page
 from shannon_search.evidence.text.terms import Term
 
-# `python -m benchmarks.fit_weights` prints both.
+# Fitted by `python -m benchmarks.fit_weights` on two thirds of each set. Refitting on all does no better.
 BY_WORDS = {"bias": -1.86, "terms": 3.24, "pairs": 1.16, "names_missing": -0.7}
 WITH_MODEL = {"bias": -2.06, "terms": 2.66, "pairs": 0.97, "names_missing": -0.49, "entailment": 1.48}
 

@@ -8,6 +8,7 @@ from shannon_search.evidence.text.ranking import Page
 from shannon_search.evidence.text.terms import terms_of
 
 _MARKER = re.compile(r" ?\[\d{1,3}\](?![(:])")
+_CLAUSE_BREAK = re.compile(r"(,? (?:and|but|while|whereas) |[,;.] |[，；。])")
 _LABEL = re.compile(r"\*\*[^*]{1,60}(:\*\*|\*\*:)")
 
 
@@ -29,6 +30,14 @@ class Statement:
         ]
         self.terms = [term for sentence in self.sentences for term in sentence]
         self.keys = {term.key for term in self.terms}
+
+    def clauses(self) -> list["Statement"]:
+        """Return the parts between commas and conjunctions, except a lone word or a list of names."""
+        pieces = _CLAUSE_BREAK.split(self.text)
+        if pieces[1:2] == [", "]:  # what stands before the first comma often only names the subject
+            pieces[:3] = ["".join(pieces[:3])]
+        clauses = map(Statement, pieces[::2] if len(pieces) > 1 else [])
+        return [it for it in clauses if len(it.terms) > 1 and any(term.kind == "word" for term in it.terms)]
 
 
 def _plain(markdown: str) -> str:

@@ -146,7 +146,6 @@ _LINKS = frozenset(
         "against",
         "and",
         "or",
-        "whom",
     }
 )
 _REACH = 2
