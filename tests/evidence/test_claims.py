@@ -190,6 +190,15 @@ def test_an_extracted_value_is_judged_against_each_text_by_itself():
     assert outcomes(quoting("1966").verify(extraction)) == ["1966", "unchecked", "unchecked"]
 
 
+def test_your_judge_gets_a_value_as_a_statement_with_its_subject():
+    claims = []
+    judge = SimpleNamespace(check=lambda claim, page_text: claims.append(claim))
+    citation = FieldCitation(field="length", number=1, url="", title="", claim="length: 2277")
+    data, sources = {"name": "Tagus Bridge", "length": 2277}, [Source(number=1, text=LENGTH)]
+    Verifier(judge=judge).verify(Extraction(data=data, sources=sources, citations=[citation]))
+    assert claims == ["The length of Tagus Bridge is 2277."]
+
+
 def fail_with_the_text(claim, page_text):
     raise ValueError(f"cannot read {page_text}")
 

@@ -98,14 +98,17 @@ class Verifier:
         self, answer: Answer | Extraction[Any], texts: Mapping[AnyCitation, str], private: bool
     ) -> dict[AnyCitation, Check]:
         """Return a check for each citation whose source has a text."""
-        if isinstance(answer, Extraction) and isinstance(self._judge, LocalJudge):
-            facts = dict[AnyCitation, Fact](zip(answer.citations, facts_of(answer), strict=True))
-            found = self._judge.check_facts([(facts[each], text) for each, text in texts.items()])
-            return dict(zip(texts, found, strict=True))
+        facts: dict[AnyCitation, Fact] = {}
+        if isinstance(answer, Extraction):
+            facts.update(zip(answer.citations, facts_of(answer), strict=True))
+            if isinstance(self._judge, LocalJudge):
+                found = self._judge.check_facts([(facts[each], text) for each, text in texts.items()])
+                return dict(zip(texts, found, strict=True))
+        statements = {each: fact.statement for each, fact in facts.items() if fact.value is not None}
         claims: dict[AnyCitation, CitedClaim] = {}
         for group in _group_by_claim(texts):
             distinct = tuple(dict.fromkeys(texts[each] for each in group))
-            claims |= dict.fromkeys(group, CitedClaim(group[0].claim, distinct))
+            claims |= dict.fromkeys(group, CitedClaim(statements.get(group[0], group[0].claim), distinct))
         checks = check_claims(self._judge, [*claims.values()], private)
         return {each: checks[claims[each]][text] for each, text in texts.items()}
 

@@ -376,4 +376,4 @@ def test_an_extraction_keeps_its_type_and_gains_a_verdict_for_each_citation(extr
 def test_a_users_judge_gets_the_value_as_a_statement(extraction, reader):
     judge = SimpleNamespace(check=lambda claim, page_text: Check("not_found", None, 0.0, claim))
     citation = Verifier(reader=reader, judge=judge).verify(extraction).citations[0]
-    assert citation.reason == "founded (The year of founding): 1998"
+    assert citation.reason == "The founded (The year of founding) is 1998."

@@ -1,7 +1,6 @@
 """Whether a claim's numbers, dates and names are the page's, and stand for the same things there."""
 
 from collections.abc import Sequence
-from difflib import get_close_matches
 
 from shannon_search.evidence.text.numerals import rounds_to
 from shannon_search.evidence.text.ranking import Page, Weights
@@ -12,8 +11,6 @@ Terms = Sequence[Term]
 _REACH = 6
 """How many terms on each side of a value make up its setting."""
 _SAME_SETTING = 0.85
-_SIMILAR = 0.8
-"""The share of their letters from which two names are easily taken for each other."""
 _FEW = {"name": 6, "figure": 8}
 """In a claim of more terms, so much may be reworded that a rival must have the same setting."""
 
@@ -49,18 +46,12 @@ def find_wrong_name(claim: Terms, sentences: Sequence[Terms], page: Page) -> str
     weights = page.weights(ours)
     names = [term for term in ours if term.kind == "name"]
     theirs = [[_match_name(term, names) for term in _join_names(sentence)] for sentence in sentences]
-    stated = {term.key: term for sentence in theirs for term in sentence}
-    others = [term.text for key, term in stated.items() if term.kind == "name" and key not in weights]
+    stated = {term.key for sentence in theirs for term in sentence}
     for name in names:
-        is_absent = name.certain and name.key not in stated
-        similar = get_close_matches(name.text, others, 1, _SIMILAR) if is_absent else []
-        if rival := next(iter(similar), None) or _find_rival(ours, ours.index(name), theirs, weights):
+        if rival := _find_rival(ours, ours.index(name), theirs, weights):
             return f"the page says {rival}"
-        if (
-            is_absent
-            and len(ours) <= _FEW["name"]
-            and page.places.keys().isdisjoint(it.key for it in terms_of(name.text))
-        ):
+        is_absent = name.key not in stated and not any(it.key in page.places for it in terms_of(name.text))
+        if is_absent and name.certain and len(ours) <= _FEW["name"]:
             return f"the page does not mention {name.text}"
     return None
 
