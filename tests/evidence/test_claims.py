@@ -6,6 +6,8 @@ import logging
 from types import SimpleNamespace
 
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from shannon_search import Answer, Extraction, FieldCitation, Source
 from shannon_search.evidence import ChatJudge, Check, Verifier
@@ -111,6 +113,23 @@ def test_an_unread_page_leaves_a_claim_open_unless_the_others_back_it(site, read
     checked = Verifier(reader=reader).verify(Answer.from_text(text, sources))
     assert outcomes(checked) == [first, "unchecked"]
     assert all("HTTP 404" in each.reason for each in checked.citations if not each.quote)
+
+
+WORDS = st.sampled_from(
+    [*f"{OPENED} {LENGTH} It and , not may Rome 橋 大桥， ... \xad".split(), "\n", "a-\n"]
+)
+TEXTS = st.lists(WORDS, min_size=1, max_size=12).map(" ".join)
+
+
+@settings(deadline=None)
+@given(TEXTS, st.lists(TEXTS, min_size=3, max_size=3))
+def test_every_quote_is_from_its_own_source(claim, texts):
+    answer = answer_of(f"{claim} [1][2][3]", *texts)
+    quotes_all = SimpleNamespace(check=lambda claim, page_text: Check("supported", page_text, 1.0))
+    for verifier in Verifier(), Verifier(judge=quotes_all):
+        for each in verifier.verify(answer).citations:
+            assert "the judge failed" not in (each.reason or "")
+            assert each.quote in texts[each.number - 1] if each.verdict == "supported" else each.quote is None
 
 
 def test_your_judge_gets_one_call_with_the_whole_texts():
