@@ -7,7 +7,7 @@ from langchain_core.messages import AIMessage
 from langchain_core.runnables import Runnable, RunnableBinding
 
 from shannon_search import Extraction
-from shannon_search.integration import Json, flattened
+from shannon_search.integration import Json, flatten_params
 
 _T = TypeVar("_T")
 
@@ -26,7 +26,7 @@ class ShannonBinding(RunnableBinding[LanguageModelInput, AIMessage]):
 
     def bind(self, **kwargs: Any) -> Runnable[LanguageModelInput, AIMessage]:
         """Bind further parameters."""
-        return super().bind(**flattened(kwargs))
+        return super().bind(**flatten_params(kwargs))
 
     def bind_tools(self, *args: Any, **kwargs: Any) -> Runnable[LanguageModelInput, AIMessage]:
         """See `ChatShannon.bind_tools`."""

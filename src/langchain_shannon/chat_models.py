@@ -30,7 +30,7 @@ from shannon_search.integration import (
     ChatOptions,
     CheckedOptions,
     Json,
-    flattened,
+    flatten_params,
     function_choice,
     refuse_search_tool,
     refuse_unsearched,
@@ -86,7 +86,7 @@ class ChatShannon(ChatOptions, BaseChatModel):
     @property
     def _identifying_params(self) -> Json:
         holders = {"model_kwargs": self.model_kwargs, "extra_body": self.extra_body}
-        return flattened(self._request_params() | holders)
+        return flatten_params(self._request_params() | holders)
 
     def _get_invocation_params(self, stop: list[str] | None = None, **kwargs: Any) -> Json:
         return {"_type": PROVIDER, "stop": None, **self._params(stop, kwargs)}
@@ -116,7 +116,7 @@ class ChatShannon(ChatOptions, BaseChatModel):
         return await BaseChatModel._agenerate_with_cache(self._with_sourced_cache(), *args, **kwargs)
 
     def _params(self, stop: list[str] | None, kwargs: Json) -> Json:
-        params = self._identifying_params | flattened({"stop": stop, **kwargs})
+        params = self._identifying_params | flatten_params({"stop": stop, **kwargs})
         params.pop("ls_structured_output_format", None)  # LangChain's own, for tracing
         if isinstance(params.get("response_format"), type):
             params["response_format"] = json_schema_format(params["response_format"])
@@ -187,7 +187,7 @@ class ChatShannon(ChatOptions, BaseChatModel):
 
     def bind(self, **kwargs: Any) -> ShannonBinding:  # type: ignore[override]
         """Return this model with parameters for every call, such as `web_search=True`."""
-        return ShannonBinding(bound=self, kwargs=flattened(kwargs), config={})
+        return ShannonBinding(bound=self, kwargs=flatten_params(kwargs), config={})
 
     def with_config(
         self, config: RunnableConfig | None = None, **kwargs: Any
@@ -281,7 +281,7 @@ class ChatShannon(ChatOptions, BaseChatModel):
             ```
         """
         forced, parser = cited_params_and_parser(schema)
-        params = flattened(kwargs) | forced
+        params = flatten_params(kwargs) | forced
         refuse_unsearched(self._params(None, params))
         return self.bind(**params) | parser
 

@@ -15,7 +15,7 @@ from shannon_search.allowance.outages import Access
 from shannon_search.allowance.reuse import Reuse
 from shannon_search.allowance.ticket import Budget, Ending, Ticket
 from shannon_search.answer import Answer
-from shannon_search.options import ConnectionOptions, revealed
+from shannon_search.options import ConnectionOptions, reveal
 from shannon_search.options.unknown_fields import warn_of_idle_fields
 from shannon_search.transport.deadline import Deadline
 from shannon_search.transport.exchange import Exchange
@@ -71,7 +71,7 @@ class Call:
             raise ValueError(
                 "A message or a parameter is nested too deeply to be sent, or contains itself."
             ) from None
-        api_key = revealed(options.api_key)
+        api_key = reveal(options.api_key)
         self._exchange = Exchange(
             endpoint,
             f"{options.base_url}{endpoint.PATH}",

@@ -11,7 +11,7 @@ from shannon_search.extraction.filling import extraction_from
 from shannon_search.extraction.forcing import forcing_params
 from shannon_search.extraction.schema import schema_of
 from shannon_search.options import CallKwargs, ConnectionOptions
-from shannon_search.wire.request import flattened
+from shannon_search.wire.request import flatten_params
 
 Query = str | Sequence[Mapping[str, Any]]
 
@@ -88,13 +88,13 @@ class ShannonClient(ConnectionOptions):
             ```
         """
         wanted = schema_of(schema)
-        call = search_call(self, query, flattened(params) | forcing_params(wanted), stream=False)
+        call = search_call(self, query, flatten_params(params) | forcing_params(wanted), stream=False)
         return extraction_from(call.answer(), wanted)
 
     async def aextract(self, query: Query, schema: type[_T], **params: Unpack[CallKwargs]) -> Extraction[_T]:
         """Like `extract`, asynchronously."""
         wanted = schema_of(schema)
-        call = search_call(self, query, flattened(params) | forcing_params(wanted), stream=False)
+        call = search_call(self, query, flatten_params(params) | forcing_params(wanted), stream=False)
         return extraction_from(await call.aanswer(), wanted)
 
 
@@ -105,7 +105,7 @@ def search_call(options: ConnectionOptions, query: Query, params: Mapping[str, A
         isinstance(m, Mapping) and "role" in m for m in messages
     ):
         raise ValueError("The query must be a string, or a list of dicts with `role` and `content`.")
-    params = {"web_search": True, **flattened(params)}
+    params = {"web_search": True, **flatten_params(params)}
     if params["web_search"] is not True:
         raise ValueError(
             "A search cannot turn web_search off. Use ChatShannon or Shannon to chat without it."

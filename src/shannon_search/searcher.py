@@ -12,7 +12,7 @@ from shannon_search.citations.rewrite.pipeline import drop_sources
 from shannon_search.errors import NoSourcesError, NoSourcesWarning
 from shannon_search.options import ConnectionOptions, SearchOptions
 from shannon_search.wire.reply import Delta
-from shannon_search.wire.request import flattened
+from shannon_search.wire.request import flatten_params
 
 ALL_FILTERED_OUT = (
     "The search found sources, but the domain filter (include_domains, exclude_domains) left none of them."
@@ -55,7 +55,7 @@ class Searcher:
         """Run once for each reply, as it came, even if it then raises for lack of sources."""
 
     def _call(self, query: str, *, stream: bool) -> Call:
-        params = {**flattened(self.options._search_params()), "web_search": True}
+        params = {**flatten_params(self.options._search_params()), "web_search": True}
         messages = [{"role": "user", "content": query}]
         return Call(self.connection, messages, params, stream=stream, budget=self.budget)
 

@@ -6,7 +6,7 @@ from langchain.agents.middleware.types import ModelRequest
 from langchain_core.messages import AIMessage
 from langchain_core.tools import BaseTool
 
-from shannon_search.integration import TOOL_NAME, flattened
+from shannon_search.integration import TOOL_NAME, flatten_params
 
 _SEARCHING_WRITER = (
     "ShannonMiddleware needs a model without web_search=True: its own searches would number their sources "
@@ -25,7 +25,11 @@ def refuse_second_numbering(request: ModelRequest[Any], own_tool: type[BaseTool]
             )
     model = request.model
     made = {name: getattr(model, name, None) for name in ("web_search", "model_kwargs", "extra_body")}
-    params = flattened(made) | flattened(getattr(model, "kwargs", {})) | flattened(request.model_settings)
+    params = (
+        flatten_params(made)
+        | flatten_params(getattr(model, "kwargs", {}))
+        | flatten_params(request.model_settings)
+    )
     if params.get("web_search") is True:
         raise ValueError(_SEARCHING_WRITER)
 

@@ -7,7 +7,7 @@ from shannon_search.answer import Source
 from shannon_search.citations.read.markers import Marker
 from shannon_search.citations.read.reading import read
 from shannon_search.citations.rewrite.edits import EditedText
-from shannon_search.citations.rewrite.erasing import erased_run, marker_runs
+from shannon_search.citations.rewrite.erasing import erase_run, marker_runs
 from shannon_search.extraction.written import Written
 
 _AS_AN_INDEX = re.compile(r"[A-Za-z0-9_)\]]\[\d")
@@ -25,7 +25,7 @@ def take_markers(written: Written, sources: Sequence[Source]) -> None:
     markers = _join_adjacent(read(text, sources).markers)
     if markers and written.shape.allows_brackets():
         markers = _leave_out_data(text, markers, {source.number for source in sources}, written.numbers)
-    edits = [erased_run(text, run) for run in marker_runs(text, markers)]
+    edits = [erase_run(text, run) for run in marker_runs(text, markers)]
     if markers and (bare := EditedText(text, edits).text.strip()):
         written.value = bare
         written.numbers = [*(written.numbers or ()), *(number for each in markers for number in each.numbers)]

@@ -44,7 +44,7 @@ from shannon_search.searcher import ALL_FILTERED_OUT, Searcher, was_filtered_out
 from shannon_search.wire.reply import Delta, ReasoningDelta
 from shannon_search.wire.request import (
     Json,
-    flattened,
+    flatten_params,
     function_call,
     function_choice,
     query_of,

@@ -15,7 +15,7 @@ from pydantic import (
     field_validator,
 )
 
-from shannon_search.allowance.stores import Store, account_id, anchored, counter_for_today, store_at
+from shannon_search.allowance.stores import Store, account_id, anchor_path, counter_for_today, store_at
 from shannon_search.options.checked import CheckedOptions
 from shannon_search.transport.connections import Connections
 
@@ -27,7 +27,7 @@ OnNoSources = Literal["warn", "raise", "ignore"]
 _HTTP_CLIENTS = ("http_client", "http_async_client")
 
 
-def revealed(secret: SecretStr | str | None) -> str:
+def reveal(secret: SecretStr | str | None) -> str:
     """Return the text of a secret option."""
     return secret.get_secret_value() if isinstance(secret, SecretStr) else secret or ""
 
@@ -71,7 +71,7 @@ class ConnectionOptions(CheckedOptions):
     @field_validator("api_key")
     @classmethod
     def _key_is_usable(cls, value: SecretStr | str | None) -> SecretStr:
-        key = (os.environ.get("SHANNON_API_KEY", "") if value is None else revealed(value)).strip()
+        key = (os.environ.get("SHANNON_API_KEY", "") if value is None else reveal(value)).strip()
         if not key:
             raise ValueError("The API key is missing or blank. Set SHANNON_API_KEY, or pass api_key.")
         if not re.fullmatch(r"[!-~]+", key):
@@ -94,7 +94,7 @@ class ConnectionOptions(CheckedOptions):
     @field_validator("store_url")
     @classmethod
     def _store_is_known(cls, value: SecretStr | str | None) -> SecretStr | None:
-        url = anchored(revealed(value).strip())
+        url = anchor_path(reveal(value).strip())
         store_at(url)
         return SecretStr(url) if url else None
 
@@ -119,7 +119,7 @@ class ConnectionOptions(CheckedOptions):
         return value
 
     def _account(self) -> tuple[Store, str]:
-        return store_at(revealed(self.store_url)), account_id(revealed(self.api_key), str(self.base_url))
+        return store_at(reveal(self.store_url)), account_id(reveal(self.api_key), str(self.base_url))
 
     def searches_today(self) -> int:
         """Count the searches since 00:00 UTC with this key and base URL, in this process or `store_url`.

@@ -6,7 +6,7 @@ from pydantic import Field, model_validator
 
 from shannon_search.options.checked import CheckedOptions
 from shannon_search.options.connection import ConnectionOptions
-from shannon_search.wire.request import Json, with_web_search_hoisted
+from shannon_search.wire.request import Json, hoist_web_search
 
 
 class SamplingOptions(CheckedOptions):
@@ -47,7 +47,7 @@ class ChatOptions(SamplingOptions, ConnectionOptions):
     def _hoist_web_search(cls, values: Any) -> Any:
         if not isinstance(values, dict):
             return values
-        hoisted = with_web_search_hoisted(values)
+        hoisted = hoist_web_search(values)
         # An assignment passes every field through here, and none may go missing.
         return values | hoisted if values.keys() >= cls.model_fields.keys() else hoisted
 

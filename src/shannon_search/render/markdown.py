@@ -17,7 +17,7 @@ from dataclasses import replace
 from typing import get_args
 
 from shannon_search.answer import Answer, Citation, ListedSources, Source
-from shannon_search.citations.read.layout import Block, masked
+from shannon_search.citations.read.layout import Block, mask_spans
 from shannon_search.citations.read.literals import OPAQUE, formula_spans
 from shannon_search.citations.read.markdown_layout import layout_of
 from shannon_search.citations.read.places import places_in
@@ -89,12 +89,12 @@ def _keep_formulas_whole(reading: Reading, formulas: list[Span]) -> Reading:
     ]
     if not displayed or any(block.kind in ("json", "string") for block in reading.layout.blocks):
         return reading
-    return reading._replace(layout=layout_of(masked(text, displayed, OPAQUE)))
+    return reading._replace(layout=layout_of(mask_spans(text, displayed, OPAQUE)))
 
 
 def _blocks_to_show(reading: Reading) -> list[Block]:
     """Leave out the written references that our own list of sources replaces."""
-    kept = masked(reading.text, written_references(reading, lambda entry: entry.source is not None), "\0")
+    kept = mask_spans(reading.text, written_references(reading, lambda entry: entry.source is not None), "\0")
     shown = []
     for block in reading.layout.blocks:
         lines = [line for line in block.lines if not kept.startswith("\0", line[0])]

@@ -13,7 +13,7 @@ from typing import Any
 from shannon_search.answer import Answer
 from shannon_search.transport.attempt import Attempt
 from shannon_search.transport.deadline import Deadline
-from shannon_search.transport.failures import redacted
+from shannon_search.transport.failures import redact
 from shannon_search.transport.retries import cannot_have_searched, retry_delay
 from shannon_search.wire.parser import Endpoint, ReplyReader
 from shannon_search.wire.reply import Delta
@@ -92,7 +92,7 @@ class Exchange:
             stream=self.stream,
             searched=self.searching,
             needs_finish=self.needs_finish,
-            redact=partial(redacted, api_key=self.api_key),
+            redact=partial(redact, api_key=self.api_key),
         )
         self.may_have_searched = True
         return Attempt(client, request, reader, self.api_key)

@@ -42,7 +42,7 @@ def never_connected(error: BaseException | None) -> bool:
     return is_http_error(error, "ConnectError", "ConnectTimeout", "PoolTimeout", "ProxyError")
 
 
-def redacted(data: bytes, api_key: str) -> bytes:
+def redact(data: bytes, api_key: str) -> bytes:
     """Remove the key from what a server sent. A placeholder such as "test" is no secret, and stays."""
     if len(api_key) >= 8:
         for spelling in api_key, api_key.replace("/", "\\/"):
@@ -65,7 +65,7 @@ def connection_error(sent: Any, cause: Exception, api_key: str) -> openai.APICon
         error = openai.APITimeoutError(_without_headers(sent))
     else:
         why = f"{type(cause).__name__}: {cause}".removesuffix(": ")
-        why = redacted(why.encode(errors="replace"), api_key).decode()
+        why = redact(why.encode(errors="replace"), api_key).decode()
         message = f"Connection error to {sent.url.host} ({why})."
         error = openai.APIConnectionError(message=message, request=_without_headers(sent))
     if never_connected(cause):  # the cause may quote the server's reply
@@ -77,7 +77,7 @@ def connection_error(sent: Any, cause: Exception, api_key: str) -> openai.APICon
 def status_error(sent: Any, received: Any, content: bytes, api_key: str) -> openai.APIStatusError:
     """Return the error for a response whose status is no success."""
     status = received.status_code
-    content = redacted(content, api_key)
+    content = redact(content, api_key)
     try:
         body = json.loads(content)
         text = error_text(body)
@@ -85,7 +85,7 @@ def status_error(sent: Any, received: Any, content: bytes, api_key: str) -> open
         body = content.decode(errors="replace")
         text = error_text(body)
     headers = [
-        (name, redacted(value, api_key))
+        (name, redact(value, api_key))
         for name, value in received.headers.raw
         if not name.lower().startswith((b"content-", b"transfer-"))
     ]

@@ -13,7 +13,7 @@ _HOLDERS = ("model_kwargs", "additional_kwargs", "extra_body")
 """The frameworks' and the SDK's names for a dict of further parameters."""
 
 
-def flattened(params: Mapping[str, Any]) -> Json:
+def flatten_params(params: Mapping[str, Any]) -> Json:
     """Return one layer of parameters without unset values. What a holder says wins, as in the SDK."""
     flat = {
         # The API is not known to read the newer name.
@@ -25,16 +25,16 @@ def flattened(params: Mapping[str, Any]) -> Json:
         if held := params.get(name):
             if not isinstance(held, Mapping):
                 raise ValueError(f"{name} must be a dict of request fields, not {type(held).__name__}.")
-            flat |= flattened(held)
+            flat |= flatten_params(held)
     return flat
 
 
-def with_web_search_hoisted(values: Mapping[str, Any]) -> Json:
+def hoist_web_search(values: Mapping[str, Any]) -> Json:
     """Move `web_search` out of the holders among a constructor's `values`, so that one field decides."""
     values = {name: value for name, value in values.items() if value is not None or name not in _HOLDERS}
     for name in _HOLDERS:
         if isinstance(values.get(name), Mapping):
-            values[name] = flattened(values[name])
+            values[name] = flatten_params(values[name])
             if "web_search" in values[name]:
                 values["web_search"] = values[name].pop("web_search")
     return values

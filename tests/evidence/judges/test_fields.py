@@ -377,3 +377,18 @@ def test_a_users_judge_gets_the_value_as_a_statement(extraction, reader):
     judge = SimpleNamespace(check=lambda claim, page_text: Check("not_found", None, 0.0, claim))
     citation = Verifier(reader=reader, judge=judge).verify(extraction).citations[0]
     assert citation.reason == "The founded (The year of founding) is 1998."
+
+
+@pytest.mark.parametrize(
+    ("field", "value", "statement"),
+    [
+        ("revenue", 45, "The revenue of Nordwind is 45."),
+        ("is_listed", True, "For Nordwind, it is true that it is listed."),
+        ("profitable", False, "For Nordwind, it is not true that it is profitable."),
+    ],
+)
+def test_the_statement_names_the_subject_whatever_claim_was_stored(field, value, statement):
+    judge = SimpleNamespace(check=lambda claim, page_text: Check("not_found", None, 0.0, claim))
+    cited = FieldCitation(field=field, number=1, url="https://a.example", title="", claim=f"{field}: {value}")
+    stored = Extraction(data={"name": "Nordwind", field: value}, citations=[cited])
+    assert Verifier(reader=READER, judge=judge).verify(stored).citations[0].reason == statement

@@ -30,7 +30,7 @@ from shannon_search.integration import (
     ChatOptions,
     CheckedOptions,
     Json,
-    flattened,
+    flatten_params,
     function_choice,
     refuse_unsearched,
 )
@@ -79,7 +79,7 @@ class Shannon(ChatOptions, StructuredPrediction):
         )
 
     def _call(self, messages: Sequence[ChatMessage], kwargs: Json, *, stream: bool) -> Call:
-        params = flattened(self._request_params() | self.additional_kwargs) | flattened(kwargs)
+        params = flatten_params(self._request_params() | self.additional_kwargs) | flatten_params(kwargs)
         refuse_unsearched(params)
         return Call(
             self, wire_messages(messages), self._with_stream_options(params, stream=stream), stream=stream

@@ -14,7 +14,7 @@ from shannon_search.integration import (
     Json,
     after_thinking,
     extraction_from,
-    flattened,
+    flatten_params,
     forcing_params,
     schema_of,
 )
@@ -66,7 +66,7 @@ class StructuredPrediction(FunctionCallingLLM):
             ```
         """
         schema = schema_of(output_cls)
-        params = flattened(llm_kwargs or {}) | forcing_params(schema)
+        params = flatten_params(llm_kwargs or {}) | forcing_params(schema)
         response = self.chat(self._bare_messages(prompt, prompt_args), **params)
         return extraction_from(answer_from(response), schema)
 
@@ -79,7 +79,7 @@ class StructuredPrediction(FunctionCallingLLM):
     ) -> Extraction[_T]:
         """Like `cited_predict`, asynchronously."""
         schema = schema_of(output_cls)
-        params = flattened(llm_kwargs or {}) | forcing_params(schema)
+        params = flatten_params(llm_kwargs or {}) | forcing_params(schema)
         response = await self.achat(self._bare_messages(prompt, prompt_args), **params)
         return extraction_from(answer_from(response), schema)
 

@@ -24,7 +24,7 @@ def store_at(url: str) -> Store:
     raise ValueError(f"store_url must begin with {_SQLITE}, {', '.join(_REDIS[:-1])} or {_REDIS[-1]}.")
 
 
-def anchored(url: str) -> str:
+def anchor_path(url: str) -> str:
     """Return `url` so that it names the same store after a change of the working directory."""
     if url.startswith("sqlite:") and not url.startswith((f"{_SQLITE}/", f"{_SQLITE}~")):
         return f"{_SQLITE}{_file_of(url)}"

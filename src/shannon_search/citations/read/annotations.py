@@ -51,18 +51,18 @@ def _likeness(text: str, note: Annotation) -> int:
     )
 
 
-def overlapped(spans: Sequence[Span] | Sequence[Marker], start: int, end: int) -> int | None:
+def find_overlap(spans: Sequence[Span] | Sequence[Marker], start: int, end: int) -> int | None:
     """Return the position of the last of the sorted `spans` that overlaps `start:end`."""
     position = bisect_right(spans, end - 1, key=lambda span: span[0]) - 1
     return position if position >= 0 and spans[position][1] > start else None
 
 
-def rebuilt_sources(text: str, markers: Sequence[Marker], annotations: Sequence[Annotation]) -> list[Source]:
+def rebuild_sources(text: str, markers: Sequence[Marker], annotations: Sequence[Annotation]) -> list[Source]:
     """Recover the cited sources of a reply whose `sources` were dropped on the way."""
     on_marker: dict[Marker, list[Annotation]] = {}
     elsewhere: dict[str, Annotation] = {}
     for note in annotations:
-        if note.start < note.end and (position := overlapped(markers, note.start, note.end)) is not None:
+        if note.start < note.end and (position := find_overlap(markers, note.start, note.end)) is not None:
             on_marker.setdefault(markers[position], []).append(note)
         else:
             elsewhere.setdefault(note.url, note)

@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator
 
 from shannon_search.answer import Answer, Citation, Claim
-from shannon_search.citations.read.annotations import overlapped
-from shannon_search.citations.read.layout import masked
+from shannon_search.citations.read.annotations import find_overlap
+from shannon_search.citations.read.layout import mask_spans
 from shannon_search.citations.read.markers import is_sign
 from shannon_search.citations.read.places import places_in
 from shannon_search.citations.read.reading import read
@@ -53,9 +53,9 @@ def _find_uncited(answer: Answer, cited: list[Span]) -> Iterator[Claim]:
     signs = [(start, end) for start, end in annotated if is_sign(answer.text[start:end])]
     statements = Statements(reading, sorted([marker[:2] for marker in reading.markers] + signs))
     reference_headings = {heading for heading, _ in reading.references}
-    prose = masked(answer.text, reading.literals, " ")
+    prose = mask_spans(answer.text, reading.literals, " ")
     for position, (start, end, block) in enumerate(statements.spans):
-        if overlapped(cited, start, end) is not None:
+        if find_overlap(cited, start, end) is not None:
             continue
         text = statements.words(position)
         is_title = (

@@ -92,7 +92,7 @@ def _value_at(text: str, start: int, limit: int) -> Data:
     return Data(start, end, strings, has_keys)
 
 
-def unescaped(string: str) -> str:
+def unescape(string: str) -> str:
     """Return what a part of a JSON string says."""
     return _ESCAPE.sub(lambda escape: json.loads(f'"{escape[0]}"'), string)
 
@@ -104,14 +104,14 @@ def between_escapes(text: str, spans: list[Span]) -> list[Span]:
     return [(ends.get(start, start), ends.get(end, end)) for start, end in spans]
 
 
-def unescaped_in_place(string: str) -> str:
-    """Like `unescaped`, with each character padded to the length of its escape."""
+def unescape_in_place(string: str) -> str:
+    """Like `unescape`, with each character padded to the length of its escape."""
     return _ESCAPE.sub(_pad_escape, string)
 
 
 def _pad_escape(escape: re.Match[str]) -> str:
     """No marker may begin or end inside an escape: rewriting it would leave broken JSON."""
-    character, length = unescaped(escape[0]), len(escape[0])
+    character, length = unescape(escape[0]), len(escape[0])
     if ESCAPED_BRACKET.fullmatch(escape[0]):
         return escape[0]
     if character in "\r\n":

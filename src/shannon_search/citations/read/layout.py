@@ -58,7 +58,7 @@ class Layout:
         return [block for block in self.blocks if block.kind not in ("code", "rule", "json")]
 
 
-def masked(text: str, spans: Iterable[Span], filler: str) -> str:
+def mask_spans(text: str, spans: Iterable[Span], filler: str) -> str:
     """Overwrite `spans`, which are sorted and may overlap, keeping every offset."""
     parts: list[str] = []
     done = 0

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from shannon_search.citations.read.layout import Layout, masked
+from shannon_search.citations.read.layout import Layout, mask_spans
 from shannon_search.citations.read.markers import MARKER
 from shannon_search.citations.read.sentences import Span
 
@@ -29,7 +29,7 @@ _WORD = re.compile(r"[^\W\d_]{2,}+(?![\[(])|[^\W\0-\u03ff]")
 def literal_spans(text: str, layout: Layout) -> list[Span]:
     """Return the literals in text order. They may overlap."""
     spans = _code_and_links(layout)
-    rest = masked(text, spans, " ")
+    rest = mask_spans(text, spans, " ")
     if "<" in rest:
         spans += _html_elements(rest)
     if "/" in rest:
@@ -39,7 +39,7 @@ def literal_spans(text: str, layout: Layout) -> list[Span]:
 
 def formula_spans(text: str, layout: Layout) -> list[Span]:
     """Return those literals that are formulas, in text order."""
-    return sorted(_formulas(masked(text, _code_and_links(layout), " ")))
+    return sorted(_formulas(mask_spans(text, _code_and_links(layout), " ")))
 
 
 def _code_and_links(layout: Layout) -> list[Span]:

@@ -5,7 +5,7 @@ from typing import Any
 
 import pyromark
 
-from shannon_search.citations.read.layout import Block, Container, Kind, Layout, Link, masked
+from shannon_search.citations.read.layout import Block, Container, Kind, Layout, Link, mask_spans
 from shannon_search.citations.read.markers import MARKER
 from shannon_search.citations.read.sentences import Span
 
@@ -45,7 +45,7 @@ def layout_of(text: str) -> Layout:
     if "`" in source or "~" in source:
         # To Markdown, a fence with a marker after it closes nothing.
         after_fences = [found.span(1) for found in _AFTER_A_FENCE.finditer(source)]
-        source = masked(source, after_fences, " ")
+        source = mask_spans(source, after_fences, " ")
     if _has_link_sign(source):
         definitions = [found.span(1) for found in _DEFINITION.finditer(source)]
     else:
@@ -55,7 +55,7 @@ def layout_of(text: str) -> Layout:
     layout = builder.layout()
     if builder.surplus_pipes:
         # Markdown drops the cells for which the header has no column. Without their pipes they join the last.
-        layout = _Builder(text, masked(source, builder.surplus_pipes, " ")).layout()
+        layout = _Builder(text, mask_spans(source, builder.surplus_pipes, " ")).layout()
     if after_fences or definitions:
         _add_unparsed(layout, "paragraph", after_fences)
         _add_unparsed(layout, "definition", definitions)

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from shannon_search.answer import Answer, Citation
-from shannon_search.citations.read.annotations import overlapped
+from shannon_search.citations.read.annotations import find_overlap
 from shannon_search.citations.read.reading import Reading
 
 
@@ -28,9 +28,9 @@ def places_in(answer: Answer, reading: Reading) -> list[Place]:
     others: list[Place] = []
     for citation in sorted(answer.citations, key=lambda citation: citation.start_index):
         start, end = citation.start_index, citation.end_index
-        if (position := overlapped(reading.markers, start, end)) is not None:
+        if (position := find_overlap(reading.markers, start, end)) is not None:
             places[position].citations.append(citation)
-        elif overlapped(reading.literals, start, end) is not None:
+        elif find_overlap(reading.literals, start, end) is not None:
             continue  # an answer stored by an earlier release may cite a JSON array or a written reference
         elif others and start < others[-1].end:
             others[-1].citations.append(citation)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from shannon_search.answer import Source
 from shannon_search.citations.read import json_data
-from shannon_search.citations.read.layout import Block, Layout, masked
+from shannon_search.citations.read.layout import Block, Layout, mask_spans
 from shannon_search.citations.read.literals import OPAQUE, literal_spans
 from shannon_search.citations.read.markdown_layout import layout_of
 from shannon_search.citations.read.markers import Marker, find_markers
@@ -52,7 +52,7 @@ def read(text: str, sources: Sequence[Source]) -> Reading:
         else:
             plain, literals = text, literal_spans(text, layout)
 
-    prose = masked(plain, literals, OPAQUE)
+    prose = mask_spans(plain, literals, OPAQUE)
     blocks = layout.prose()
     known = {source.number for source in sources}
     markers = find_markers(prose, chain.from_iterable(block.lines for block in blocks), known)
@@ -60,7 +60,7 @@ def read(text: str, sources: Sequence[Source]) -> Reading:
     if references:
         entries = [(entry.start, entry.end) for each in references for entry in each.entries]
         literals = sorted(literals + entries)
-        listed = masked(prose, entries, "\n")
+        listed = mask_spans(prose, entries, "\n")
         markers = [marker for marker in markers if listed[marker.start] != "\n"]
         blocks = [
             replace(block, lines=[line for line in block.lines if not listed.startswith("\n", line[0])])
@@ -74,7 +74,7 @@ def _json_among_prose(text: str, layout: Layout) -> tuple[list[_Placed], Layout]
     lines = [line for block in layout.prose() for line in block.lines] if "{" in text else []
     found = [((data.start, data.end), data) for data in json_data.among_prose(text, lines)] if lines else []
     if found:
-        layout = layout_of(masked(text, (span for span, _ in found), "\n"))
+        layout = layout_of(mask_spans(text, (span for span, _ in found), "\n"))
         layout.blocks += (Block("json", *span, [span]) for span, _ in found)
     if layout.code:
         fenced = {
@@ -89,12 +89,12 @@ def _json_among_prose(text: str, layout: Layout) -> tuple[list[_Placed], Layout]
 
 def _with_json(text: str, layout: Layout, found: list[_Placed]) -> tuple[str, Layout, list[Span]]:
     """Read each string as a text of its own. Return the text without escapes, its layout and its literals."""
-    literals = literal_spans(masked(text, (span for span, _ in found), "\n"), layout)
+    literals = literal_spans(mask_spans(text, (span for span, _ in found), "\n"), layout)
     pieces: list[str] = []
     done = 0
     for (structure_start, structure_end), data in found:
         for start, end in data.strings:
-            string = json_data.unescaped_in_place(text[start:end])
+            string = json_data.unescape_in_place(text[start:end])
             pieces += text[done:start], string
             inner = layout_of(string)
             layout.blocks += (

@@ -7,7 +7,12 @@ from typing import NamedTuple
 from pydantic import TypeAdapter
 
 from shannon_search.answer import Answer, Citation, Source
-from shannon_search.citations.read.annotations import Annotation, in_code_points, overlapped, rebuilt_sources
+from shannon_search.citations.read.annotations import (
+    Annotation,
+    find_overlap,
+    in_code_points,
+    rebuild_sources,
+)
 from shannon_search.citations.read.claims import citations_by_claim
 from shannon_search.citations.read.markers import Marker, is_bracketed, is_sign
 from shannon_search.citations.read.reading import Reading, read
@@ -39,7 +44,7 @@ def cite(text: str, sources: Sequence[Source], annotations: Sequence[Annotation]
     hidden = [(start, end) for start, end, _ in markers]
 
     if notes := _open_annotations(reading, annotations, by_number):
-        by_number = by_number or {source.number: source for source in rebuilt_sources(text, markers, notes)}
+        by_number = by_number or {source.number: source for source in rebuild_sources(text, markers, notes)}
         others = list(_other_forms(reading, notes, by_number))
         markers = sorted(markers + others)
         hidden = sorted(hidden + [(start, end) for start, end, _ in others if is_sign(text[start:end])])
@@ -80,7 +85,7 @@ def _open_annotations(
         note
         for note in in_code_points(reading.text, annotations)
         if (note.start, note.end) not in settled
-        and overlapped(reading.literals, note.start, note.end) is None
+        and find_overlap(reading.literals, note.start, note.end) is None
     ]
 
 
@@ -93,10 +98,10 @@ def _other_forms(
     numbers = {source.url: number for number, source in reversed(sources.items())}
     marked_urls = {sources[n].url for marker in markers for n in marker.numbers if n in sources}
     for start, end, url in {(note.start, note.end, note.url) for note in notes}:
-        if url not in numbers or not 0 <= start < end <= len(text) or overlapped(lines, start, end) is None:
+        if url not in numbers or not 0 <= start < end <= len(text) or find_overlap(lines, start, end) is None:
             continue
         # On a marker that names another source, the annotation would make "[1]" link to source 2.
-        position = overlapped(markers, start, end)
+        position = find_overlap(markers, start, end)
         if position is not None and not sources.keys().isdisjoint(markers[position].numbers):
             continue
         # If the source has a marker elsewhere, the annotation has merely missed it, unless it is exact.

@@ -4,8 +4,8 @@ import re
 from bisect import bisect_right
 from collections.abc import Sequence
 
-from shannon_search.citations.read.json_data import between_escapes, unescaped
-from shannon_search.citations.read.layout import Block, masked
+from shannon_search.citations.read.json_data import between_escapes, unescape
+from shannon_search.citations.read.layout import Block, mask_spans
 from shannon_search.citations.read.literals import OPAQUE
 from shannon_search.citations.read.markers import SOURCE_WORDS
 from shannon_search.citations.read.reading import Reading
@@ -42,14 +42,14 @@ class Statements:
     """The sentences, list items and table rows of a text."""
 
     def __init__(self, reading: Reading, markers: Sequence[Span]) -> None:
-        marked = masked(reading.prose.replace(_MARK, " "), markers, _MARK)
+        marked = mask_spans(reading.prose.replace(_MARK, " "), markers, _MARK)
         runs = [run.span() for run in _RUN.finditer(marked)]
         if any(sign in marked for sign in _WRAPPER_SIGNS):
             runs = [with_wrappers(marked, start, end) for start, end in runs]
         if runs != markers:
-            marked = masked(marked, runs, _MARK)
+            marked = mask_spans(marked, runs, _MARK)
         is_all_prose = reading.prose == reading.text
-        self._bare = marked if is_all_prose else masked(reading.text.replace(_MARK, " "), runs, _MARK)
+        self._bare = marked if is_all_prose else mask_spans(reading.text.replace(_MARK, " "), runs, _MARK)
 
         self.spans: list[tuple[int, int, Block]] = []
         """Where each lies, with its markers."""
@@ -75,7 +75,7 @@ class Statements:
         """Return what a statement says, without its markers and the space before each."""
         start, end, block = self.spans[position]
         statement = self._bare[start:end]
-        words, *parts = _RUN.split(unescaped(statement) if block.kind == "string" else statement)
+        words, *parts = _RUN.split(unescape(statement) if block.kind == "string" else statement)
         for part in parts:
             words = (words if part[:1].isalnum() else words.rstrip()) + part
         return (_join_lines(words) if "\n" in words or "\r" in words else words).strip("| \t")

@@ -5,8 +5,8 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from itertools import pairwise
 from typing import TypeVar
 
-from shannon_search.citations.read.annotations import overlapped
-from shannon_search.citations.read.layout import Block, Container, masked
+from shannon_search.citations.read.annotations import find_overlap
+from shannon_search.citations.read.layout import Block, Container, mask_spans
 from shannon_search.citations.read.markers import Marker
 from shannon_search.citations.read.places import Place
 from shannon_search.citations.read.reading import Reading
@@ -39,7 +39,7 @@ def marker_runs(text: str, markers: Iterable[_M]) -> list[list[_M]]:
     return runs
 
 
-def erased_run(text: str, run: Sequence[Marker | Place]) -> Edit:
+def erase_run(text: str, run: Sequence[Marker | Place]) -> Edit:
     """Return the edit that removes a run of markers with its brackets, and the space on one side."""
     start, end = with_wrappers(text, run[0].start, run[-1].end)
     if text.endswith(" ", 0, start) and not text[end : end + 1].isalnum():
@@ -53,7 +53,7 @@ def erase_markers(text: str, places: Sequence[Place], starts: Collection[int]) -
     for run in marker_runs(text, places) if starts else ():
         first_kept = next((position for position, place in enumerate(run) if place.start not in starts), None)
         if first_kept is None:
-            yield erased_run(text, run)
+            yield erase_run(text, run)
             continue
         if first_kept:
             yield Edit(run[0].start, run[first_kept].start)
@@ -88,11 +88,11 @@ def erasures(reading: Reading, spans: Iterable[Span], kept_markers: Sequence[Spa
     A heading, a lead-in or a table's header stays if it has one of the sorted `kept_markers`.
     """
     text = reading.text.replace(_GONE, " ")
-    holed = masked(text, sorted(spans), _GONE)
+    holed = mask_spans(text, sorted(spans), _GONE)
     if _GONE not in holed:
         return []
     blocks = [block for block in reading.layout.blocks if block.kind != "string"]
-    holed = masked(holed, sorted(_find_emptied_blocks(holed, blocks, kept_markers)), _GONE)
+    holed = mask_spans(holed, sorted(_find_emptied_blocks(holed, blocks, kept_markers)), _GONE)
     edits = [*_remove_emptied_lines(holed), *_outdent_children(holed, blocks)]
     return edits + [_close_gap(text, *hole.span()) for hole in _HOLE.finditer(holed)]
 
@@ -109,7 +109,11 @@ def _find_emptied_blocks(holed: str, blocks: list[Block], kept_markers: Sequence
         while below < len(blocks) and gone[below] and _is_under(holed, blocks[below], block):
             below += 1
         is_left = below < len(blocks) and _is_under(holed, blocks[below], block)
-        if below > position + 1 and not is_left and overlapped(kept_markers, block.start, block.end) is None:
+        if (
+            below > position + 1
+            and not is_left
+            and find_overlap(kept_markers, block.start, block.end) is None
+        ):
             gone[position] = True
         if gone[position] and block.kind == "header":
             under_it = _LINE.match(holed, block.end)

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 
 from shannon_search.answer import Answer, Citation, Source
-from shannon_search.citations.read.annotations import overlapped
+from shannon_search.citations.read.annotations import find_overlap
 from shannon_search.citations.read.claims import best_citation
 from shannon_search.citations.read.markers import in_doubt, is_sign, with_numbers
 from shannon_search.citations.read.places import Place, places_in
@@ -98,7 +98,7 @@ def _rewrite(
         number
         for place in places
         for number in place.unresolved
-        if new_number(number) is not None and overlapped(lost_claims, place.start, place.end) is None
+        if new_number(number) is not None and find_overlap(lost_claims, place.start, place.end) is None
     }
     return answer.model_copy(
         update={
