@@ -91,7 +91,7 @@ __all__ = [
     "end_step",
     "extraction_from",
     "final_answer",
-    "flattened",
+    "flatten_params",
     "for_text",
     "forcing_params",
     "function_call",

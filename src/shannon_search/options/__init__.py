@@ -14,5 +14,5 @@ __all__ = [
     "ConnectionOptions",
     "SearchKwargs",
     "SearchOptions",
-    "revealed",
+    "reveal",
 ]
