@@ -65,7 +65,10 @@ def cite(text: str, sources: Sequence[Source], annotations: Sequence[Annotation]
         }
         for (start, end, source), (claim, claim_start, claim_end) in zip(named, claims, strict=True)
     ]
-    listed = [{**vars(source), "cited": number in cited} for number, source in by_number.items()]
+    listed = [
+        source if source.cited == (number in cited) else {**vars(source), "cited": number in cited}
+        for number, source in by_number.items()
+    ]
     return Cited(
         _SOURCES.validate_python(listed),
         _CITATIONS.validate_python(citations),
