@@ -87,9 +87,8 @@ class Bibliography(BaseModel):
     _check_sources = field_validator("sources")(_validate_sources)
 
     @model_validator(mode="after")
-    def _update_format(self) -> Self:
-        # Not an assignment, which would run this validator again.
-        vars(self)["format"] = 2 if any(source.key for source in self.sources) else 1
+    def _follow_sources(self) -> Self:
+        self._set_format()
         return self
 
     def register(self, sources: Iterable[Source | Mapping[str, Any]]) -> list[Source]:
@@ -133,9 +132,12 @@ class Bibliography(BaseModel):
             index = self._current_index()
             entered = [index.enter(source) for source in sources]
             self.sources[:] = index.sources
-            if any(source.key for source in entered):
-                vars(self)["format"] = 2
+            self._set_format()
         return entered
+
+    def _set_format(self) -> None:
+        # Not an assignment, which would run the validators again.
+        vars(self)["format"] = 2 if any(source.key for source in self.sources) else 1
 
     def _current_index(self) -> _Index:
         if self._index.sources != self.sources:

@@ -16,35 +16,34 @@ def identity(source: Source) -> tuple[str, str]:
     return ("key", source.key) if source.key else ("url", page_key(source.url))
 
 
-def parse_source(given: GivenSource, position: int) -> Source:
-    """Return a source with its position as its number, or raise if nothing says which source it is."""
+def parse_source(given: GivenSource, position: int, *, keep_number: bool = False) -> Source:
+    """Return a source, or raise if nothing says which one it is.
+
+    Its number is its position, unless `keep_number` is set and it has a `number` or an `index`.
+    """
     if not isinstance(given, Source | Mapping):
         raise ValueError(
             f"Source {position} is a {type(given).__name__}. "
             "Give a list of Sources, or of dicts with a 'url', a 'key' or a 'text'."
         )
-    fields = {
-        name: value for name, value in dict(given).items() if name in _GIVEN_FIELDS and value is not None
-    }
+    values = {name: value for name, value in dict(given).items() if value is not None}
+    fields = {name: values[name] for name in _GIVEN_FIELDS if name in values}
     if not (fields.get("url") or fields.get("key", "") != "" or str(fields.get("text", "")).strip()):
         # The values stay out of the message, since one may be private text under another name.
         raise ValueError(
             f"Source {position} ({fields.get('title') or 'untitled'!r:.80}) has no 'url', 'key' or 'text'. "
             f"Its fields are {list(dict(given))!r:.200}."
         )
-    return Source(number=position, **fields)
+    number = values.get("number", values.get("index", position)) if keep_number else position
+    return Source(number=number, **fields)
 
 
 def parse_numbered_sources(sources: Iterable[GivenSource]) -> list[Source]:
     """Return the sources of `Answer.from_text`, one for each number."""
-    parsed = []
-    for position, given in enumerate(sources, 1):
-        if not isinstance(given, Source):
-            source = parse_source(given, position)
-            number = next((given[key] for key in ("number", "index") if given.get(key) is not None), position)
-            given = Source.model_validate({**dict(source), "number": number})
-        parsed.append(given)
-    return merge_by_number(parsed)
+    return merge_by_number(
+        given if isinstance(given, Source) else parse_source(given, position, keep_number=True)
+        for position, given in enumerate(sources, 1)
+    )
 
 
 def merge_by_number(sources: Iterable[Source]) -> list[Source]:
