@@ -7,6 +7,7 @@ from typing import Any, Literal, Self, TypeVar, cast
 from pydantic import BaseModel, ConfigDict, PrivateAttr, field_validator, model_validator
 
 from shannon_search.answer import Answer, Citation, Source
+from shannon_search.citations.read.claims import best_citation
 from shannon_search.citations.rewrite.pipeline import renumber
 from shannon_search.citations.sources import identity, merge_by_number, parse_source
 from shannon_search.extraction import Extraction, FieldCitation
@@ -167,12 +168,13 @@ class Bibliography(BaseModel):
 
 
 def _renumber_fields(extraction: Extraction[Any], successors: Mapping[int, Source]) -> Extraction[Any]:
-    citations: dict[tuple[str, int], FieldCitation] = {}
+    groups: dict[tuple[str, int], list[FieldCitation]] = {}  # two sources of a value may have become one
     for citation in extraction.citations:
         source = successors[citation.number]
         moved = citation.model_copy(
             update={"number": source.number, "url": source.url, "title": source.title}
         )
-        citations.setdefault((citation.field, source.number), moved)
+        groups.setdefault((citation.field, source.number), []).append(moved)
+    citations = [best_citation(group) for group in groups.values()]
     sources = sorted(merge_by_number(successors.values()), key=lambda source: source.number)
-    return extraction.model_copy(update={"sources": sources, "citations": list(citations.values())})
+    return extraction.model_copy(update={"sources": sources, "citations": citations})

@@ -151,6 +151,22 @@ def test_an_extraction_comes_into_the_numbering():
     assert bibliography.add(added) == added
 
 
+def test_a_value_keeps_its_best_verdict_when_two_of_its_sources_become_one():
+    urls = [PAGE, f"{PAGE}?utm_source=x"]
+    value = {"field": "opened", "title": "", "claim": "opened: 1966"}
+    extraction = Extraction[dict](
+        data={"opened": 1966},
+        sources=[Source(number=number, url=url) for number, url in enumerate(urls, 1)],
+        citations=[
+            FieldCitation(number=1, url=urls[0], verdict="not_found", reason="No year.", **value),
+            FieldCitation(number=2, url=urls[1], verdict="supported", quote="Opened in 1966.", **value),
+        ],
+    )
+    assert Bibliography().add(extraction).citations == [
+        FieldCitation(number=1, url=PAGE, verdict="supported", quote="Opened in 1966.", **value)
+    ]
+
+
 def test_add_names_what_it_cannot_take():
     with pytest.raises(TypeError, match="an Answer or an Extraction, not str"):
         Bibliography().add("It is old [1].")

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from typing import TYPE_CHECKING, TypeVar
 
 from shannon_search.answer import Answer, Citation, Claim
 from shannon_search.citations.read.annotations import find_overlap
@@ -11,6 +12,11 @@ from shannon_search.citations.read.places import places_in
 from shannon_search.citations.read.reading import read
 from shannon_search.citations.read.sentences import Span
 from shannon_search.citations.read.statements import Statements
+
+if TYPE_CHECKING:
+    from shannon_search.extraction import FieldCitation
+
+_Cited = TypeVar("_Cited", Citation, "FieldCitation")
 
 _LETTER = re.compile(r"[^\W\d_]")
 _ASKS_OR_INTRODUCES = re.compile(r"""[?？؟:：][!！]?[*_"'”’»」』)）]*$""")
@@ -42,7 +48,7 @@ def citations_by_claim(citations: list[Citation]) -> dict[Span, list[Citation]]:
     return groups
 
 
-def best_citation(citations: list[Citation]) -> Citation:
+def best_citation(citations: list[_Cited]) -> _Cited:
     """Return the first of the citations with the best verdict."""
     return min(citations, key=lambda citation: _BEST_FIRST.index(citation.verdict))
 
