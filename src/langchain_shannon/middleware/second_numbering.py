@@ -6,7 +6,8 @@ from langchain.agents.middleware.types import ModelRequest
 from langchain_core.messages import AIMessage
 from langchain_core.tools import BaseTool
 
-from shannon_search.integration import TOOL_NAME, flatten_params
+from langchain_shannon.writers import has_searched, will_search
+from shannon_search.integration import TOOL_NAME
 
 _SEARCHING_WRITER = (
     "ShannonMiddleware needs a model without web_search=True: its own searches would number their sources "
@@ -23,18 +24,11 @@ def refuse_second_numbering(request: ModelRequest[Any], own_tool: type[BaseTool]
                 f"ShannonMiddleware adds {TOOL_NAME} itself, and a second one would number its sources "
                 "apart. Leave it out of the agent's tools, and give its options to the middleware."
             )
-    model = request.model
-    made = {name: getattr(model, name, None) for name in ("web_search", "model_kwargs", "extra_body")}
-    params = (
-        flatten_params(made)
-        | flatten_params(getattr(model, "kwargs", {}))
-        | flatten_params(request.model_settings)
-    )
-    if params.get("web_search") is True:
+    if will_search(request.model, request.model_settings):
         raise ValueError(_SEARCHING_WRITER)
 
 
 def refuse_searched(message: AIMessage) -> None:
     """Raise for the reply of a searching model that other middleware put in, such as a fallback."""
-    if message.response_metadata.get("search_status", "off") != "off":
+    if has_searched(message):
         raise ValueError(_SEARCHING_WRITER)
