@@ -8,6 +8,7 @@ import re
 import subprocess
 import sys
 from pathlib import Path
+from types import ModuleType
 
 import nbformat
 import pytest
@@ -79,7 +80,8 @@ WITH_BLOCKS = [
 
 
 def run_blocks(path):
-    blocks, names = python_blocks(path.read_text("utf-8")), {"__name__": "docs"}
+    sys.modules["docs"] = ModuleType("docs")  # Pydantic enters `Cited[Bridge]` in the module that names it
+    blocks, names = python_blocks(path.read_text("utf-8")), vars(sys.modules["docs"])
     assert blocks
     for block in blocks:
         if awaitable := eval(compile(block, path, "exec", ast.PyCF_ALLOW_TOP_LEVEL_AWAIT), names):

@@ -8,6 +8,7 @@ _HOMES = {
     "AsyncSearchTool": "tool",
     "Bibliography": "bibliography",
     "Citation": "answer",
+    "Cited": "extraction",
     "Claim": "answer",
     "Extraction": "extraction",
     "ExtractionError": "extraction",
@@ -39,7 +40,7 @@ if TYPE_CHECKING:
         SearchLimitError,
         ShannonError,
     )
-    from shannon_search.extraction import Extraction, ExtractionError, FieldCitation
+    from shannon_search.extraction import Cited, Extraction, ExtractionError, FieldCitation
     from shannon_search.tool import AsyncSearchTool, SearchTool
 else:
     # pytest imports this package for its fixture in every run, and the command must catch Ctrl-C from
@@ -58,6 +59,7 @@ __all__ = [
     "AsyncSearchTool",
     "Bibliography",
     "Citation",
+    "Cited",
     "Claim",
     "Extraction",
     "ExtractionError",

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, Literal, Self, TypeVar, cast
+from typing import Any, Literal, Self, TypeVar, cast, overload
 
 from pydantic import BaseModel, ConfigDict, PrivateAttr, field_validator, model_validator
 
@@ -10,12 +10,14 @@ from shannon_search.answer import Answer, Citation, Source
 from shannon_search.citations.read.claims import best_citation
 from shannon_search.citations.rewrite.pipeline import renumber
 from shannon_search.citations.sources import identity, merge_by_number, parse_source
-from shannon_search.extraction import Extraction, FieldCitation
+from shannon_search.extraction import Cited, Extraction, FieldCitation
+from shannon_search.extraction.cited import resolve_cited
 from shannon_search.forks import ProcessLock
 
 RESERVED = "reserved:"
 """Begins the URL of a placeholder, which keeps a number of unknown meaning from naming any page."""
 
+_Data = TypeVar("_Data")
 _Result = TypeVar("_Result", bound=Answer | Extraction[Any])
 
 # One for all bibliographies, so that each can be copied and pickled. It is held for microseconds.
@@ -122,11 +124,23 @@ class Bibliography(BaseModel):
             return cast(_Result, renumber(answer, successors))
         return cast(_Result, _renumber_fields(answer, successors))
 
-    def resolve(self, text: str) -> Answer:
-        """Return a text written in this numbering, such as an agent's final answer, with its citations."""
+    @overload
+    def resolve(self, text: str) -> Answer: ...
+
+    @overload
+    def resolve(self, text: Cited[_Data]) -> Extraction[_Data]: ...
+
+    def resolve(self, text: str | Cited[Any]) -> Answer | Extraction[Any]:
+        """Return what was written in this numbering, such as an agent's final output, with its citations.
+
+        A text gives an `Answer`. A `Cited` gives an `Extraction`, with no marker left in its data.
+
+        Raises:
+            ExtractionError: Without its markers, the data no longer fits its schema.
+        """
         with _LOCK:
             sources = [source for source in self.sources if not source.url.startswith(RESERVED)]
-        return Answer.from_text(text, sources)
+        return Answer.from_text(text, sources) if isinstance(text, str) else resolve_cited(text, sources)
 
     def _enter(self, sources: list[Source]) -> list[Source]:
         with _LOCK:

@@ -26,8 +26,12 @@ _STOPPED_EARLY = {
 
 
 def extraction_from(answer: Answer, schema: Schema) -> Extraction[Any]:
-    """Read the reply to a request with `forcing_params`. Every way to extract ends here."""
-    arguments = _arguments(answer)
+    """Read the reply to a request with `forcing_params`."""
+    return fill_schema(schema, _read_arguments(answer), answer)
+
+
+def fill_schema(schema: Schema, arguments: dict[str, Any], answer: Answer) -> Extraction[Any]:
+    """Cite the `data` that a model wrote from the sources of `answer`. Every way to extract ends here."""
     shape = Shape(schema.guide or schema.json)
     try:
         written = Written(arguments["data"], shape)
@@ -109,7 +113,7 @@ def _describe_leaves(
         yield from _describe_leaves(part, inner, (*path, step), meaning)
 
 
-def _arguments(answer: Answer) -> dict[str, Any]:
+def _read_arguments(answer: Answer) -> dict[str, Any]:
     if cause := _STOPPED_EARLY.get(answer.finish_reason or ""):
         raise ExtractionError(cause, answer)
     calls = {call.arguments for call in answer.tool_calls if call.name == FUNCTION}

@@ -14,16 +14,14 @@ _INSTRUCTIONS = (
     "do not give a value and the schema allows it, use null. In `citations`, name for each value the results "
     "that state it. Name none for a value that comes from your own knowledge."
 )
+FIELD_DESCRIPTION = (
+    "The dotted path of a value inside `data`, such as `people.0.name`. The path of a list or an "
+    "object stands for all that it holds. Put a backslash before a dot or backslash in a key."
+)
 _CITATION = {
     "type": "object",
     "properties": {
-        "field": {
-            "type": "string",
-            "description": (
-                "The dotted path of a value inside `data`, such as `people.0.name`. The path of a list or an "
-                "object stands for all that it holds. Put a backslash before a dot or backslash in a key."
-            ),
-        },
+        "field": {"type": "string", "description": FIELD_DESCRIPTION},
         "sources": {
             "type": "array",
             "items": {"type": "integer"},

@@ -54,8 +54,8 @@ def _leave_out_data(
         opens_the_value = not text[: run[0].start].strip()  # "[2]-Gingerol" has nothing to cite yet
         for each in run:
             numbers = set(each.numbers)
-            # "Kiel [9]" and "sizes [2-12]" name too few sources to be markers.
-            names_few_sources = len(numbers & known) < max(1, len(numbers - known))
+            # "Kiel [9]" and "sizes [2-12]" name too few sources to be markers. "[9?]" is always one.
+            names_few_sources = len(numbers & known) < len(numbers - known)
             is_labelled = _LABELLED.match(text, each.start)
             if names_few_sources or (not is_labelled and (opens_the_value or _word_goes_on(text, each))):
                 data.add(each)

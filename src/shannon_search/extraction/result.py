@@ -4,7 +4,7 @@ from contextlib import suppress
 from functools import partial
 from typing import Any, Generic, Literal, TypeVar
 
-from pydantic import Field, TypeAdapter, ValidationError, ValidationInfo, field_validator
+from pydantic import BaseModel, Field, TypeAdapter, ValidationError, ValidationInfo, field_validator
 from pydantic_core import to_json
 
 from shannon_search.answer import Answer, SearchStatus, Source, Usage, Verdict, _Frozen, _Text
@@ -92,9 +92,13 @@ class Extraction(_Frozen, Generic[T]):
         return read(by_alias=True, by_name=True)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        # Pickle finds a class by its name, and `Extraction[Company]` has none that can be imported.
-        generic = self.__pydantic_generic_metadata__
-        return _blank, (generic["origin"] or type(self), *generic["args"]), self.__getstate__()
+        return reduce_generic(self)
+
+
+def reduce_generic(model: BaseModel) -> tuple[Any, ...]:
+    """Pickle finds a class by its name, and `Extraction[Company]` has none that can be imported."""
+    generic = model.__pydantic_generic_metadata__
+    return _blank, (generic["origin"] or type(model), *generic["args"]), model.__getstate__()
 
 
 def _blank(kind: Any, *schema: Any) -> Any:
