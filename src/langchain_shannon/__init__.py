@@ -5,6 +5,7 @@ from shannon_search.integration import needs_extra
 with needs_extra("langchain"):
     from langchain_shannon.callbacks import ShannonCallbackHandler
     from langchain_shannon.chat_models import ChatShannon
+    from langchain_shannon.documents import sources_from
     from langchain_shannon.messages import answer_from, documents_from, message_from
     from langchain_shannon.retrievers import ShannonRetriever
     from langchain_shannon.tools import ShannonSearchTool
@@ -17,4 +18,5 @@ __all__ = [
     "answer_from",
     "documents_from",
     "message_from",
+    "sources_from",
 ]

@@ -15,14 +15,18 @@ from shannon_search.agents.search_web import (
     search_result,
 )
 from shannon_search.call import Call
+from shannon_search.citations.read.markers import Marker
 from shannon_search.citations.read.resolve import for_text
 from shannon_search.citations.read.thinking import after_thinking
+from shannon_search.citations.rewrite.disarming import disarm_markers
+from shannon_search.extraction.cited import resolve_cited
 from shannon_search.extraction.filling import extraction_from
 from shannon_search.extraction.forcing import FUNCTION as CITED_FUNCTION
 from shannon_search.extraction.forcing import forcing_params, refuse_unsearched
 from shannon_search.extraction.schema import Schema, schema_of
 from shannon_search.extras import needs_extra
-from shannon_search.integration.documents import SourceDocument, documents_by_source
+from shannon_search.integration.cited_prompt import format_passages
+from shannon_search.integration.documents import Passage, SourceDocument, documents_by_source, make_passage
 from shannon_search.integration.message_form import beside_text, restore_answer, was_edited
 from shannon_search.integration.retrieval import (
     Content,
@@ -65,7 +69,9 @@ __all__ = [
     "Delta",
     "HoldsClient",
     "Json",
+    "Marker",
     "OnSearchLimit",
+    "Passage",
     "Reader",
     "ReasoningDelta",
     "RetrievalOptions",
@@ -87,6 +93,7 @@ __all__ = [
     "beside_text",
     "bibliography_after",
     "budget_of",
+    "disarm_markers",
     "documents_by_source",
     "end_step",
     "extraction_from",
@@ -94,12 +101,15 @@ __all__ = [
     "flatten_params",
     "for_text",
     "forcing_params",
+    "format_passages",
     "function_call",
     "function_choice",
+    "make_passage",
     "needs_extra",
     "query_of",
     "refuse_search_tool",
     "refuse_unsearched",
+    "resolve_cited",
     "restore_answer",
     "result_for",
     "retrieve",

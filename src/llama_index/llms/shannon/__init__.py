@@ -5,5 +5,6 @@ from shannon_search.integration import needs_extra
 with needs_extra("llama-index"):
     from llama_index.llms.shannon.base import Shannon
     from llama_index.llms.shannon.responses import answer_from
+    from llama_index.llms.shannon.sources import sources_from
 
-__all__ = ["Shannon", "answer_from"]
+__all__ = ["Shannon", "answer_from", "sources_from"]
