@@ -10,6 +10,7 @@ _HOMES = {
     "Citation": "answer",
     "Cited": "extraction",
     "Claim": "answer",
+    "Event": "events",
     "Extraction": "extraction",
     "ExtractionError": "extraction",
     "FieldCitation": "extraction",
@@ -40,6 +41,7 @@ if TYPE_CHECKING:
         SearchLimitError,
         ShannonError,
     )
+    from shannon_search.events import Event
     from shannon_search.extraction import Cited, Extraction, ExtractionError, FieldCitation
     from shannon_search.tool import AsyncSearchTool, SearchTool
 else:
@@ -61,6 +63,7 @@ __all__ = [
     "Citation",
     "Cited",
     "Claim",
+    "Event",
     "Extraction",
     "ExtractionError",
     "FieldCitation",

@@ -6,12 +6,14 @@ from typing import Any, TypeVar, Unpack
 
 from shannon_search.answer import Answer
 from shannon_search.call import Call
+from shannon_search.event_stream import EventStream
+from shannon_search.events import Event
 from shannon_search.extraction import Extraction
 from shannon_search.extraction.filling import extraction_from
 from shannon_search.extraction.forcing import forcing_params
 from shannon_search.extraction.schema import schema_of
 from shannon_search.options import CallKwargs, ConnectionOptions
-from shannon_search.wire.request import flatten_params
+from shannon_search.wire.request import flatten_params, query_of
 
 Query = str | Sequence[Mapping[str, Any]]
 
@@ -59,6 +61,17 @@ class ShannonClient(ConnectionOptions):
     def astream_search(self, query: Query, **params: Unpack[CallKwargs]) -> AsyncGenerator[str | Answer]:
         """Like `stream_search`, asynchronously."""
         return _atext_and_answer(search_call(self, query, params, stream=True))
+
+    def search_events(self, query: Query, **params: Unpack[CallKwargs]) -> Generator[Event]:
+        """Like `search`, but yield an `Event` for the search, each piece of text, source and citation.
+
+        The last event holds the answer. Closing the iterator closes the connection.
+        """
+        return _events(search_call(self, query, params, stream=True), _searched_text(query))
+
+    def asearch_events(self, query: Query, **params: Unpack[CallKwargs]) -> AsyncGenerator[Event]:
+        """Like `search_events`, asynchronously."""
+        return _aevents(search_call(self, query, params, stream=True), _searched_text(query))
 
     def extract(self, query: Query, schema: type[_T], **params: Unpack[CallKwargs]) -> Extraction[_T]:
         """Fill a schema from one search, with the sources of each value.
@@ -123,3 +136,25 @@ async def _atext_and_answer(call: Call) -> AsyncGenerator[str | Answer]:
         async for item in items:
             if isinstance(item, str | Answer):
                 yield item
+
+
+def _searched_text(query: Query) -> str:
+    return query if isinstance(query, str) else query_of(query)
+
+
+def _events(call: Call, query: str) -> Generator[Event]:
+    stream = EventStream()
+    yield from stream.start_search(query)
+    with closing(_text_and_answer(call)) as items:
+        for item in items:
+            yield from stream.add_text(item) if isinstance(item, str) else stream.finish(item)
+
+
+async def _aevents(call: Call, query: str) -> AsyncGenerator[Event]:
+    stream = EventStream()
+    for event in stream.start_search(query):
+        yield event
+    async with aclosing(_atext_and_answer(call)) as items:
+        async for item in items:
+            for event in stream.add_text(item) if isinstance(item, str) else stream.finish(item):
+                yield event

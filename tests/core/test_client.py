@@ -4,9 +4,22 @@ import sys
 
 import pytest
 
-from shannon_search import Answer, NoSourcesError, NoSourcesWarning, ShannonClient
+from shannon_search import Answer, IncompleteReplyError, NoSourcesError, NoSourcesWarning, ShannonClient
 from shannon_search.testing import RawReply, Reply
-from tests.replies import CITED, DATA, QUESTION, TEXT, UNSOURCED, WAYS, GatedStream
+from tests.events import check, kinds
+from tests.replies import (
+    CITED,
+    DATA,
+    QUESTION,
+    TEXT,
+    UNSOURCED,
+    WAYS,
+    EndlessStream,
+    GatedStream,
+    chunk,
+    collected,
+    sse,
+)
 
 
 @pytest.mark.parametrize("way", WAYS)
@@ -57,6 +70,34 @@ def test_text_is_yielded_as_it_arrives(emulator, client):
     assert next(items) == "Old"
     gated.first_word_seen.set()
     assert list(items)[-1].text == "Old [1]."
+
+
+async def test_events_tell_of_the_search_and_end_in_its_answer(emulator, api):
+    emulator.script(CITED, CITED, CITED)
+    client, messages = ShannonClient(api=api), [{"role": "user", "content": QUESTION}]
+    events = list(client.search_events(QUESTION))
+    assert kinds(events) == "search text source citation answer"
+    assert (events[0].query, check(events)) == (QUESTION, client.search(QUESTION))
+    assert await collected(client.asearch_events(messages)) == events
+
+
+async def test_closing_the_events_hangs_up(emulator, client):
+    one, other = EndlessStream(), EndlessStream()
+    emulator.script(RawReply(one), RawReply(other))
+    events, aevents = client.search_events(QUESTION), client.asearch_events(QUESTION)
+    assert kinds([next(events), next(events), await anext(aevents), await anext(aevents)]).endswith("text")
+    events.close()
+    await aevents.aclose()
+    assert one.hung_up.wait(30)
+    assert other.hung_up.wait(30)
+
+
+def test_an_error_comes_after_the_events_before_it(emulator, client):
+    emulator.script(RawReply([sse(chunk({"content": "Old"}))]))
+    events = client.search_events(QUESTION)
+    assert kinds([next(events), next(events)]) == "search text"
+    with pytest.raises(IncompleteReplyError):
+        next(events)
 
 
 def test_the_request_holds_only_what_the_api_documents(emulator, client):

@@ -19,6 +19,7 @@ from shannon_search.citations.read.markers import Marker
 from shannon_search.citations.read.resolve import for_text
 from shannon_search.citations.read.thinking import after_thinking
 from shannon_search.citations.rewrite.disarming import disarm_markers
+from shannon_search.event_stream import EventStream
 from shannon_search.extraction.cited import resolve_cited
 from shannon_search.extraction.filling import extraction_from
 from shannon_search.extraction.forcing import FUNCTION as CITED_FUNCTION
@@ -67,6 +68,7 @@ __all__ = [
     "ConnectionOptions",
     "Content",
     "Delta",
+    "EventStream",
     "HoldsClient",
     "Json",
     "Marker",

@@ -174,6 +174,7 @@ def test_each_marker_gets_its_own_statement(cite, text, claims):
         "价格$5[1]或$8[2]",
         "$AAPL rose [1] and $MSFT fell [2]",
         "$5 [1] (x = 2) or $8 [2]",
+        "$5 [1] a day or [2] x = 2$",
         "$5 [1] is $\\sqrt[3]{125}$ [2]",
     ],
 )

@@ -26,6 +26,9 @@ _TOKEN = re.compile(
     r"|-?\d[\d.eE+-]*+|[Tt]rue|[Ff]alse|null|None|undefined|NaN|-?Infinity|\.\.\.|…|[a-z-]{0,4}\Z)",
     re.DOTALL,
 )
+_UNFINISHED_TOKEN = re.compile(r"[\s,:]*+[\w/#.-]*+ *+\Z")
+_UNFINISHED_OPENING = re.compile(r"(?i)[\s\ufeff`~]*+(?:j\w*+\s*+|<\w*+)?\Z")
+_UNFINISHED_CLOSING = re.compile(r"[\s`~]*+\Z")
 _ESCAPE = re.compile(r'(?:\\u[dD][89abAB][0-9a-fA-F]{2})?\\u[0-9a-fA-F]{4}|\\["\\/bfnrt]')
 _LONGEST_ESCAPE = 12
 _IN_A_FORMULA = re.compile(r"(?!u[0-9a-fA-F]{4})[()A-Za-z]")
@@ -39,6 +42,7 @@ class Data(NamedTuple):
     strings: list[Span]
     """What stands between the quotes of each string but the keys, and each comment."""
     has_keys: bool
+    is_closed: bool
     is_fenced: bool = False
 
 
@@ -51,16 +55,40 @@ def whole_reply(text: str) -> Data | None:
     return None
 
 
+def may_become_whole_reply(text: str) -> bool:
+    """Whether `whole_reply` could find JSON in `text`, as it is or with more after it."""
+    start = len(text) - len(after_thinking(text))
+    if not (before := _BEFORE_THE_REPLY.match(text, start)):
+        return bool(_UNFINISHED_OPENING.match(text, start))
+    data = _value_at(text, before.end(), len(text))
+    return _may_go_on(text, data) or bool(_UNFINISHED_CLOSING.match(text, data.end))
+
+
 def among_prose(text: str, lines: list[Span]) -> Iterator[Data]:
     """Yield the JSON that opens one of `lines`, or follows its first colon, and that ends a line."""
+    return (data for data in _values_on(text, lines) if data.has_keys and _LINE_END.match(text, data.end))
+
+
+def find_unfinished_json(text: str, lines: list[Span]) -> int:
+    """Return where a value starts on which more text could change `among_prose`, or else the length."""
+    for data in _values_on(text, lines):
+        if _may_go_on(text, data) or (data.has_keys and not text[data.end :].strip(" \t")):
+            return data.start
+    return len(text)
+
+
+def _may_go_on(text: str, data: Data) -> bool:
+    return not data.is_closed and bool(_UNFINISHED_TOKEN.match(text, data.end))
+
+
+def _values_on(text: str, lines: list[Span]) -> Iterator[Data]:
     done = 0
     for start, end in lines:
         opening = _ON_A_LINE.match(text, start, end) if start >= done else None
         if opening:
             data = _value_at(text, opening.end(), len(text))
             done = data.end
-            if data.has_keys and _LINE_END.match(text, done):
-                yield data
+            yield data
 
 
 def in_fence(text: str, block: Block) -> Data | None:
@@ -84,12 +112,12 @@ def _value_at(text: str, start: int, limit: int) -> Data:
         end = token.end()
         depth += (kind == "open") - (kind == "close")
         is_in_object = is_in_object or token["open"] == "{"
-        has_keys = has_keys or kind in ("key", "bare_key")
+        has_keys = has_keys or (is_in_object and kind in ("key", "bare_key"))
         if kind in ("string", "comment", "long_comment"):
             strings.append(token.span(kind))
         if not depth or end == limit:
             break
-    return Data(start, end, strings, has_keys)
+    return Data(start, end, strings, has_keys, is_closed=not depth)
 
 
 def unescape(string: str) -> str:

@@ -227,6 +227,11 @@ def _content_end(block: Block) -> int:
     return block.lines[-1][1] if block.lines else block.start + 1
 
 
+def is_only_markers(text: str, start: int, end: int) -> bool:
+    """Whether the span is like "[1][2]", which stays two markers even if "[2]" is defined as a link."""
+    return bool(_ONLY_MARKERS.fullmatch(text, start, end))
+
+
 def _is_marker(text: str, start: int, end: int, url: str) -> bool:
     """Unlike a reader, Markdown sees a link in "[1](Reuters)", and in "[1]" above "[1]: https://..."."""
     if not (markers := _ONLY_MARKERS.match(text, start, end)):

@@ -1,6 +1,6 @@
 """A text taken apart: the first step of citing, renumbering and rendering alike."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 from itertools import chain
 from typing import NamedTuple
@@ -37,8 +37,11 @@ class Reading(NamedTuple):
         return [entry for each in self.references for entry in each.entries]
 
 
-def read(text: str, sources: Sequence[Source]) -> Reading:
-    """Take apart a text that was written with `sources` at hand."""
+def read(text: str, sources: Sequence[Source], used_above: Collection[int] = ()) -> Reading:
+    """Take apart a text that was written with `sources` at hand.
+
+    If it is the end of a longer text, `used_above` are the numbers in the markers before it.
+    """
     if data := json_data.whole_reply(text):
         block = Block("json", 0, len(text), [(0, len(text))])
         if data.is_fenced:
@@ -56,7 +59,7 @@ def read(text: str, sources: Sequence[Source]) -> Reading:
     blocks = layout.prose()
     known = {source.number for source in sources}
     markers = find_markers(prose, chain.from_iterable(block.lines for block in blocks), known)
-    references = find_references(plain, blocks, markers, sources)
+    references = find_references(plain, blocks, markers, sources, used_above)
     if references:
         entries = [(entry.start, entry.end) for each in references for entry in each.entries]
         literals = sorted(literals + entries)

@@ -6,7 +6,7 @@ a sentence, its source's exact title, or a heading such as "References".
 
 import re
 from bisect import bisect_left
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -76,9 +76,29 @@ class _Line:
 
 
 def find_references(
-    text: str, blocks: Sequence[Block], markers: Sequence[Marker], sources: Sequence[Source]
+    text: str,
+    blocks: Sequence[Block],
+    markers: Sequence[Marker],
+    sources: Sequence[Source],
+    used_above: Collection[int],
 ) -> list[References]:
-    """Find the lists in `blocks`."""
+    """Find the lists in `blocks`. `used_above` are the numbers in markers before `text`."""
+    if not _may_hold_a_list(text, blocks, markers):
+        return []
+    return list(_Finder(text, markers, sources, used_above).find_lists(blocks))
+
+
+def find_unfinished_list(
+    text: str, blocks: Sequence[Block], markers: Sequence[Marker], sources: Sequence[Source]
+) -> int:
+    """Return where the last lines start that more text could show to be entries, or else the length."""
+    if not _may_hold_a_list(text, blocks, markers):
+        return len(text)
+    return _Finder(text, markers, sources, ()).find_unfinished_run(blocks)
+
+
+def _may_hold_a_list(text: str, blocks: Sequence[Block], markers: Sequence[Marker]) -> bool:
+    """A quick test that most texts fail."""
     starts = {marker.start for marker in markers}
     has_colon = ":" in text or "：" in text
     for block in blocks:
@@ -87,8 +107,8 @@ def find_references(
                 (block.container and text.find("://", start, end) >= 0) or _NUMBER.match(text, start, end)
             )
             if is_numbered or _label_start(text, start, end) in starts or _announces(text, start, end):
-                return list(_Finder(text, markers, sources).find_lists(blocks))
-    return []
+                return True
+    return False
 
 
 def _label_start(text: str, start: int, end: int) -> int:
@@ -117,7 +137,9 @@ def _page(url: str) -> str:
 class _Finder:
     """Tells entries from statements, line by line."""
 
-    def __init__(self, text: str, markers: Sequence[Marker], sources: Sequence[Source]) -> None:
+    def __init__(
+        self, text: str, markers: Sequence[Marker], sources: Sequence[Source], used_above: Collection[int]
+    ) -> None:
         self.text = text
         self.markers = markers
         self.titles = {source.number: _words(source.title) for source in sources}
@@ -125,6 +147,7 @@ class _Finder:
         self.pages = {source.number: _page(source.url) for source in sources if source.url}
         self.by_page = {page: number for number, page in self.pages.items()}
         self.first_use = {number: marker.start for marker in reversed(markers) for number in marker.numbers}
+        self.first_use |= dict.fromkeys(used_above, -1)
 
     def find_lists(self, blocks: Sequence[Block]) -> Iterator[References]:
         """Gather each run of lines that may be entries, and keep those of them that are."""
@@ -137,8 +160,27 @@ class _Finder:
             else:
                 yield from self._keep_entries(run, above, is_announced)
                 above, run = line, []
-                is_announced = not line.markers and _announces(self.text, line.start, line.end)
+                is_announced = self._announces_a_list(line)
         yield from self._keep_entries(run, above, is_announced)
+
+    def find_unfinished_run(self, blocks: Sequence[Block]) -> int:
+        """Return where the run starts that reaches the last line. Each of its lines bears on the rest."""
+        *lines, last = self._split_lines(blocks)
+        start, is_announced = None, False
+        for line in lines:
+            may_be_entry = self._may_be_entry(line, is_announced)
+            # A bare label becomes an entry if its address follows on the next line.
+            if not (may_be_entry or line.label):
+                start = None
+            elif start is None:
+                start = line.start
+            is_announced = is_announced if may_be_entry else self._announces_a_list(line)
+        if last.markers and not last.label and not (is_announced and _is_item(last)):
+            return len(self.text)
+        return last.start if start is None else start
+
+    def _announces_a_list(self, line: _Line) -> bool:
+        return not line.markers and _announces(self.text, line.start, line.end)
 
     def _keep_entries(
         self, run: list[_Line], above: _Line | None, is_announced: bool
@@ -194,8 +236,7 @@ class _Finder:
         if line.label:
             return bool(_words(line.rest))
         # Without a label, only an address or a source's exact title tells it from "Sources: 1. Coal [2]".
-        is_item = line.block.container or line.number or _LINK.match(line.rest)
-        if is_announced and is_item:
+        if is_announced and _is_item(line):
             return bool(_URL.search(line.rest)) or _words(line.rest) in self.by_title
         return not line.markers and self._is_numbered_entry(line)
 
@@ -296,6 +337,10 @@ def _read_number(text: str, block: Block, start: int, end: int) -> tuple[Marker 
     if item and item.sign[0].isdigit() and start == block.start:
         return Marker(item.start, item.start + len(item.sign), (int(item.sign[:-1]),)), start
     return None, start
+
+
+def _is_item(line: _Line) -> bool:
+    return bool(line.block.container or line.number or _LINK.match(line.rest))
 
 
 def _goes_on(after: str) -> bool:
