@@ -5,9 +5,11 @@ from shannon_search.integration import needs_extra
 with needs_extra("langchain"):
     from langchain_shannon.callbacks import ShannonCallbackHandler
     from langchain_shannon.chat_models import ChatShannon
+    from langchain_shannon.cited_tools import cited_tool
     from langchain_shannon.documents import sources_from
     from langchain_shannon.messages import answer_from, documents_from, message_from
     from langchain_shannon.retrievers import ShannonRetriever
+    from langchain_shannon.structured_output.agents import extraction_from
     from langchain_shannon.tools import ShannonSearchTool
 
 __all__ = [
@@ -16,7 +18,9 @@ __all__ = [
     "ShannonRetriever",
     "ShannonSearchTool",
     "answer_from",
+    "cited_tool",
     "documents_from",
+    "extraction_from",
     "message_from",
     "sources_from",
 ]

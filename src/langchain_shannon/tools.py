@@ -25,6 +25,16 @@ from shannon_search.integration import (
 )
 
 
+def bibliography_in(
+    config: RunnableConfig | None, default: Bibliography | None = None
+) -> Bibliography | None:
+    """Return the numbering that a run's config names."""
+    found = ensure_config(config).get("configurable", {}).get("bibliography", default)
+    if not isinstance(found, Bibliography | None):
+        raise ValueError("The config's `bibliography` must be a shannon_search.Bibliography.")
+    return found
+
+
 class ShannonSearchTool(SearchFields, BaseTool):
     """`search_web` for agents: one search for each call, and none for the agent's other steps.
 
@@ -52,13 +62,10 @@ class ShannonSearchTool(SearchFields, BaseTool):
     """Shared by all runs whose config names none, so not for a tool that serves many users."""
 
     def _bibliography(self, config: RunnableConfig | None) -> Bibliography | None:
-        found = ensure_config(config).get("configurable", {}).get("bibliography", self.bibliography)
-        if not isinstance(found, Bibliography | None):
-            raise ValueError("The config's `bibliography` must be a shannon_search.Bibliography.")
-        return found
+        return bibliography_in(config, self.bibliography)
 
-    def _searcher(self, callbacks: Callbacks) -> Searcher:
-        return TracedSearcher(self._connection, self, callbacks=callbacks)
+    def _searcher(self, callbacks: Callbacks, config: RunnableConfig | None) -> Searcher:
+        return TracedSearcher(self._connection, self, callbacks, self._bibliography(config))
 
     @contextmanager
     def _failures(self) -> Iterator[None]:
@@ -73,7 +80,7 @@ class ShannonSearchTool(SearchFields, BaseTool):
     def _run(
         self, query: str, config: RunnableConfig, run_manager: CallbackManagerForToolRun | None = None
     ) -> tuple[str, dict[str, Any]]:
-        searcher = self._searcher(run_manager.get_child() if run_manager else None)
+        searcher = self._searcher(run_manager.get_child() if run_manager else None, config)
         with self._failures():
             result = search_result(searcher, query, self._bibliography(config))
         return str(result), result.model_dump(mode="json")
@@ -81,7 +88,7 @@ class ShannonSearchTool(SearchFields, BaseTool):
     async def _arun(
         self, query: str, config: RunnableConfig, run_manager: AsyncCallbackManagerForToolRun | None = None
     ) -> tuple[str, dict[str, Any]]:
-        searcher = self._searcher(run_manager.get_child() if run_manager else None)
+        searcher = self._searcher(run_manager.get_child() if run_manager else None, config)
         with self._failures():
             result = await asearch_result(searcher, query, self._bibliography(config))
         return str(result), result.model_dump(mode="json")

@@ -7,8 +7,8 @@ from langchain_core.callbacks import AsyncCallbackManager, CallbackManager, Call
 from langchain_core.outputs import ChatGeneration, LLMResult
 
 from langchain_shannon.messages import PROVIDER, message_from
-from shannon_search import Answer, NoSourcesError
-from shannon_search.integration import Searcher
+from shannon_search import Answer, Bibliography, NoSourcesError
+from shannon_search.integration import Searcher, in_numbering, note_asking
 
 
 @dataclass
@@ -19,12 +19,15 @@ class TracedSearcher(Searcher):
     """
 
     callbacks: Callbacks = None
+    bibliography: Bibliography | None = None
+    """Callbacks are shown its numbers, or else those of the agent around the search."""
 
     def search(self, query: str) -> Answer:
         """Return the answer."""
+        note_asking()
         [run] = CallbackManager.configure(self.callbacks).on_llm_start(**self._start(query))
         try:
-            answer = super().search(query)
+            answer = in_numbering(super().search(query), self.bibliography)
         except NoSourcesError as error:
             run.on_llm_end(_result(error.answer))  # its tokens were billed all the same
             raise
@@ -36,9 +39,10 @@ class TracedSearcher(Searcher):
 
     async def asearch(self, query: str) -> Answer:
         """Like `search`, asynchronously."""
+        note_asking()
         [run] = await AsyncCallbackManager.configure(self.callbacks).on_llm_start(**self._start(query))
         try:
-            answer = await super().asearch(query)
+            answer = in_numbering(await super().asearch(query), self.bibliography)
         except NoSourcesError as error:
             await run.on_llm_end(_result(error.answer))
             raise

@@ -1,6 +1,7 @@
 """One numbering for the sources of several answers."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any, Literal, Self, TypeVar, cast, overload
 
@@ -8,6 +9,7 @@ from pydantic import BaseModel, ConfigDict, PrivateAttr, field_validator, model_
 
 from shannon_search.answer import Answer, Citation, Source
 from shannon_search.citations.read.claims import best_citation
+from shannon_search.citations.read.markers import MAX_NUMBER
 from shannon_search.citations.rewrite.pipeline import renumber
 from shannon_search.citations.sources import identity, merge_by_number, parse_source
 from shannon_search.extraction import Cited, Extraction, FieldCitation
@@ -42,10 +44,17 @@ class _Index:
     by_url: dict[str, int] = field(default_factory=dict, compare=False)
     by_identity: dict[tuple[str, str], int] = field(default_factory=dict, compare=False)
 
+    def find(self, source: Source) -> int | None:
+        # A stored list may hold two spellings of one page, and each keeps the number that it was given.
+        return (not source.key and self.by_url.get(source.url)) or self.by_identity.get(identity(source))
+
+    def reserve(self, highest: int) -> None:
+        for number in range(len(self.sources) + 1, highest + 1):
+            self.append(Source(number=number, url=f"{RESERVED}{number}"))
+
     def enter(self, source: Source) -> Source:
         """Return `source` with the number and the URL that it had when it first came."""
-        # A stored list may hold two spellings of one page, and each keeps the number that it was given.
-        number = (not source.key and self.by_url.get(source.url)) or self.by_identity.get(identity(source))
+        number = self.find(source)
         if not number:
             number = len(self.sources) + 1
             self.append(source.model_copy(update={"number": number, "text": None}))
@@ -143,12 +152,29 @@ class Bibliography(BaseModel):
         return Answer.from_text(text, sources) if isinstance(text, str) else resolve_cited(text, sources)
 
     def _enter(self, sources: list[Source]) -> list[Source]:
+        with self._editing() as index:
+            return [index.enter(source) for source in sources]
+
+    def _adopt(self, sources: list[Source]) -> list[Source]:
+        """Like `_enter`, but a new source keeps its number if that is free. Numbers left out are reserved."""
+        with self._editing() as index:
+            for source in sorted(sources, key=lambda source: source.number):
+                if 0 < source.number - len(index.sources) <= MAX_NUMBER and not index.find(source):
+                    index.reserve(source.number - 1)
+                    index.enter(source)
+            return [index.enter(source) for source in sources]
+
+    def _reserve(self, highest: int) -> None:
+        with self._editing() as index:
+            index.reserve(highest)
+
+    @contextmanager
+    def _editing(self) -> Iterator[_Index]:
         with _LOCK:
             index = self._current_index()
-            entered = [index.enter(source) for source in sources]
+            yield index
             self.sources[:] = index.sources
             self._set_format()
-        return entered
 
     def _set_format(self) -> None:
         # Not an assignment, which would run the validators again.

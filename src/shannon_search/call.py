@@ -3,8 +3,9 @@
 import asyncio
 import json
 import math
-from collections.abc import AsyncGenerator, Generator, Mapping, Sequence
+from collections.abc import AsyncGenerator, Callable, Generator, Mapping, Sequence
 from contextlib import aclosing, closing
+from contextvars import ContextVar
 from functools import partial
 from typing import Any
 
@@ -31,6 +32,9 @@ _encode = json.JSONEncoder(separators=(",", ":"), allow_nan=False, check_circula
 
 _background_tasks: set["asyncio.Task[Answer]"] = set()
 
+NEW_BUDGET: ContextVar[Callable[[], Budget] | None] = ContextVar("shannon_new_budget", default=None)
+"""Inside an agent's tool call, makes the budget that counts a search against the run's limits."""
+
 
 class Call:
     """One request, checked when it is built. Run it once, by one of the four public methods."""
@@ -43,7 +47,6 @@ class Call:
         *,
         stream: bool,
         needs_finish: bool = True,
-        budget: Budget | None = None,
     ) -> None:
         params = {"model": options.model, **params}
         self._connections = options._connections
@@ -56,7 +59,7 @@ class Call:
             )
         warn_of_idle_fields(params)
         self._options = options
-        self._budget = budget
+        self._new_budget = NEW_BUDGET.get()
         endpoint = ENDPOINTS[options.api]
         try:
             body = endpoint.translate(request_body(messages, params, stream=stream))
@@ -179,7 +182,8 @@ class Call:
             # A caller with a longer timeout must not inherit a shorter one's failure.
             flight = Flight(f"{id(store)} {options.timeout} {key}", task)
             reuse = Reuse(access, key, options.cache_ttl, flight, 2 * (options.timeout or math.inf), deadline)
-        limits = options.max_searches_per_day, options.max_empty_searches, self._budget
+        budget = self._new_budget() if self._new_budget else None
+        limits = options.max_searches_per_day, options.max_empty_searches, budget
         return deadline, Ticket(access, account, *limits, reuse, deadline)
 
     def _describe_ending(self, outcome: Answer | Exception | None) -> Ending:

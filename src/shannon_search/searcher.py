@@ -5,7 +5,6 @@ from contextlib import aclosing, closing, contextmanager
 from dataclasses import dataclass
 
 from shannon_search.allowance.no_sources import warn_the_caller
-from shannon_search.allowance.ticket import Budget
 from shannon_search.answer import Answer
 from shannon_search.call import Call
 from shannon_search.citations.rewrite.pipeline import drop_sources
@@ -29,7 +28,6 @@ class Searcher:
 
     connection: ConnectionOptions
     options: SearchOptions
-    budget: Budget | None = None
 
     def search(self, query: str) -> Answer:
         """Return the answer."""
@@ -57,7 +55,7 @@ class Searcher:
     def _call(self, query: str, *, stream: bool) -> Call:
         params = {**flatten_params(self.options._search_params()), "web_search": True}
         messages = [{"role": "user", "content": query}]
-        return Call(self.connection, messages, params, stream=stream, budget=self.budget)
+        return Call(self.connection, messages, params, stream=stream)
 
     def _stream(self, query: str, call: Call) -> Generator[str | Answer]:
         with closing(call.stream()) as items:

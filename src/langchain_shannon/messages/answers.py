@@ -19,6 +19,7 @@ from shannon_search.integration import (
     documents_by_source,
     function_call,
     restore_answer,
+    restore_result,
 )
 
 _NORMALIZED = {
@@ -91,10 +92,15 @@ def chunk_from(item: Delta | Answer) -> AIMessageChunk:
     return AIMessageChunk(content="", id=None, response_metadata=metadata, tool_call_chunks=[call])
 
 
+def answer_fields(message: BaseMessage) -> dict[str, Any]:
+    """Return the stored form of the message's answer; empty if it has none."""
+    fields = message.artifact if isinstance(message, ToolMessage) else message.response_metadata
+    return fields if isinstance(fields, dict) and "search_status" in fields else {}
+
+
 def holds_answer(message: BaseMessage) -> bool:
     """Whether `answer_from` can read the message."""
-    fields = message.artifact if isinstance(message, ToolMessage) else message.response_metadata
-    return isinstance(fields, dict) and "search_status" in fields
+    return bool(answer_fields(message))
 
 
 def answer_from(message: BaseMessage) -> Answer:
@@ -104,7 +110,7 @@ def answer_from(message: BaseMessage) -> Answer:
         ValueError: The message is from elsewhere, or is a chunk that lacks the end of its stream.
     """
     if isinstance(message, ToolMessage) and holds_answer(message):
-        return Answer.model_validate(message.artifact)
+        return restore_result(str(message.text), message.artifact)
     if not isinstance(message, AIMessage) or not holds_answer(message):
         raise ValueError(
             f"This {type(message).__name__} holds no Shannon answer. Pass a message from ChatShannon, "

@@ -1,74 +1,55 @@
 """`ShannonMiddleware`."""
 
-import json
 from collections.abc import Awaitable, Callable
-from dataclasses import replace
 from typing import TYPE_CHECKING, Any, Unpack
-from uuid import uuid4
 
 from langchain.agents.middleware.types import AgentMiddleware, ModelRequest, ModelResponse, ToolCallRequest
-from langchain_core.callbacks import Callbacks
-from langchain_core.messages import AIMessage, ToolMessage
-from langchain_core.runnables import RunnableConfig
+from langchain_core.messages import BaseMessage, ToolMessage
+from langchain_core.runnables import RunnableConfig, ensure_config
 from langchain_core.tools import ToolException
 from langgraph.runtime import Runtime
 from langgraph.types import Command
 
-from langchain_shannon.messages import with_citations, without_citations
-from langchain_shannon.middleware.second_numbering import refuse_searched, refuse_second_numbering
-from langchain_shannon.middleware.thread import (
-    CitedState,
-    Thread,
-    as_search_result,
-    with_answer,
-)
+from langchain_shannon.cited_tools import CitedTool
+from langchain_shannon.middleware.reconciling import prepare_for_model
+from langchain_shannon.middleware.replies import Reply
+from langchain_shannon.middleware.results import limit_message, with_scope_findings
+from langchain_shannon.middleware.second_numbering import refuse_second_numbering
+from langchain_shannon.middleware.state import CitedState
+from langchain_shannon.middleware.steps import end_step, team_for_tools
+from langchain_shannon.middleware.thread import Thread
 from langchain_shannon.middleware.turns import has_turn_ended
 from langchain_shannon.tools import ShannonSearchTool
-from shannon_search import Answer, Bibliography, ShannonClient
-from shannon_search.integration import (
-    TOOL_NAME,
-    Run,
-    RunBudget,
-    Searcher,
-    SearchKwargs,
-    budget_of,
-    end_step,
-    for_text,
-)
+from shannon_search import Bibliography, ShannonClient
+from shannon_search.integration import RunLimitError, SearchKwargs, ToolScope, current_scope
 
 if TYPE_CHECKING:
     from shannon_search.evidence import Verifier
 
 _ToolResult = ToolMessage | Command[Any]
 
-_TOO_LATE = "No search was made, since the final answer came in the same reply."
-
 
 class _ThreadTool(ShannonSearchTool):
-    """The middleware's tool. Each call gets a copy, with its thread's numbering and its run's budget."""
-
-    _thread: Thread | None = None
-    _budget: RunBudget | None = None
+    """The middleware's own tool."""
 
     def _bibliography(self, config: RunnableConfig | None) -> Bibliography | None:
         if super()._bibliography(config) is not None:
             raise ValueError("ShannonMiddleware keeps the numbering in the state. Pass no `bibliography`.")
-        return self._thread.bibliography if self._thread else None
-
-    def _searcher(self, callbacks: Callbacks) -> Searcher:
-        return replace(super()._searcher(callbacks), budget=self._budget)
+        return None
 
 
 class ShannonMiddleware(AgentMiddleware[CitedState, Any, Any]):
     """Gives an agent `search_web`, one numbering for each thread, and citations on each final message.
 
     The numbering is plain data in the agent's state, so it is checkpointed, and one agent can serve many
-    users. The agent's model can be any, with its own search off.
+    users. The agent's model can be any, with its own search off. Agents with this middleware that run
+    inside its tools share the numbering.
 
     Args:
-        max_searches_per_run: The most searches for one user turn. Cache hits are free. Past it, the
-            model is told so.
-        verifier: Checks the final citations against their pages.
+        max_searches_per_run: The most searches by this agent for one user turn. Cache hits are free.
+            Past it, the model is told so.
+        max_searches_per_team: The same for this agent and everything that runs inside its tools.
+        verifier: Checks the final citations against their pages and passages.
         handle_tool_error: As on any tool: tell the model of a failed search, instead of raising.
         client: A client to share with others, in place of the connection options.
         **options: The connection options of `shannon_search.ShannonClient`, request options such as
@@ -92,51 +73,48 @@ class ShannonMiddleware(AgentMiddleware[CitedState, Any, Any]):
         self,
         *,
         max_searches_per_run: int | None = None,
+        max_searches_per_team: int | None = None,
         verifier: "Verifier | None" = None,
         handle_tool_error: bool | str | Callable[[ToolException], str] = False,
         client: ShannonClient | None = None,
         **options: Unpack[SearchKwargs],
     ) -> None:
-        if max_searches_per_run is not None and (
-            type(max_searches_per_run) is not int or max_searches_per_run < 0
-        ):
-            raise ValueError(
-                f"max_searches_per_run must be a whole number from 0, not {max_searches_per_run!r}."
-            )
+        _check_limit("max_searches_per_run", max_searches_per_run)
+        _check_limit("max_searches_per_team", max_searches_per_team)
         if verifier is not None and not (hasattr(verifier, "verify") and hasattr(verifier, "averify")):
             raise ValueError("verifier must be a shannon_search.evidence.Verifier.")
         if unknown := sorted(options.keys() - SearchKwargs.__optional_keys__):
             raise ValueError(f"ShannonMiddleware takes no {', '.join(unknown)}.")
-        self._limit = max_searches_per_run
+        self._run_limit = max_searches_per_run
+        self._team_limit = max_searches_per_team
         self._verifier = verifier
         self.tools = [_ThreadTool(client=client, handle_tool_error=handle_tool_error, **options)]
 
     def before_agent(self, state: CitedState, runtime: Runtime[Any]) -> dict[str, Any] | None:
-        """Begin a run."""
-        thread = Thread(state)
-        earlier = thread.take_in(state["messages"])
-        thread.run = Run(id=uuid4().hex)
-        return thread.state_update() | ({"messages": earlier} if earlier else {})
+        """Begin a run, and bring the history into one numbering."""
+        thread = Thread(state, is_new_run=True)
+        return thread.state_update(thread.read(state["messages"]))
 
     def before_model(self, state: CitedState, runtime: Runtime[Any]) -> dict[str, Any] | None:
-        """Bring the new search results into the thread's numbering."""
+        """Store what the tools have found."""
         if has_turn_ended(state.get("shannon_finishes", 0), state["messages"]):
             return self.before_agent(state, runtime)
         thread = Thread(state)
-        results = thread.take_in(state["messages"])
-        thread.run.id = thread.run.id or uuid4().hex  # for a thread that was under way without the middleware
-        end_step(thread.run)
-        return thread.state_update() | ({"messages": results} if results else {}) or None
+        if last_team := end_step(state):
+            thread.team.absorb(last_team)
+        messages = thread.read(state["messages"])
+        thread.note_results(messages)
+        return thread.state_update(messages) or None
 
     def wrap_model_call(
         self, request: ModelRequest[Any], handler: Callable[[ModelRequest[Any]], ModelResponse[Any]]
     ) -> ModelResponse[Any]:
-        """Send the history as it was written, and put citations on a final reply."""
-        response = handler(_prepare_request(request))
-        answer = _read_final_answer(request, response)
-        if answer and self._verifier:
-            answer = self._verifier.verify(answer)
-        return _add_answer(response, answer) if answer else response
+        """Send the history with other people's markers disarmed, and put citations on a final reply."""
+        thread = Thread(request.state)
+        reply = Reply(handler(_prepare_request(request, thread)), thread, _history_of(request))
+        if self._verifier and reply.answer:
+            return reply.finish(self._verifier.verify(reply.extraction() or reply.answer))
+        return reply.finish(None)
 
     async def awrap_model_call(
         self,
@@ -144,73 +122,60 @@ class ShannonMiddleware(AgentMiddleware[CitedState, Any, Any]):
         handler: Callable[[ModelRequest[Any]], Awaitable[ModelResponse[Any]]],
     ) -> ModelResponse[Any]:
         """Like `wrap_model_call`, asynchronously."""
-        response = await handler(_prepare_request(request))
-        answer = _read_final_answer(request, response)
-        if answer and self._verifier:
-            answer = await self._verifier.averify(answer)
-        return _add_answer(response, answer) if answer else response
+        thread = Thread(request.state)
+        reply = Reply(await handler(_prepare_request(request, thread)), thread, _history_of(request))
+        if self._verifier and reply.answer:
+            return reply.finish(await self._verifier.averify(reply.extraction() or reply.answer))
+        return reply.finish(None)
 
     def wrap_tool_call(
         self, request: ToolCallRequest, handler: Callable[[ToolCallRequest], _ToolResult]
     ) -> _ToolResult:
-        """Give a search its thread's numbering and its run's budget."""
-        return as_search_result(handler(self._bind_to_thread(request)))
+        """Give the searches and the agents inside a tool the thread's numbering and the run's limits."""
+        scope = self._scope_for(request)
+        with scope.entered():
+            try:
+                result = handler(request)
+            except RunLimitError as error:
+                result = limit_message(request.tool_call, error)
+        return with_scope_findings(result, request.tool_call, scope)
 
     async def awrap_tool_call(
         self, request: ToolCallRequest, handler: Callable[[ToolCallRequest], Awaitable[_ToolResult]]
     ) -> _ToolResult:
         """Like `wrap_tool_call`, asynchronously."""
-        return as_search_result(await handler(self._bind_to_thread(request)))
+        scope = self._scope_for(request)
+        with scope.entered():
+            try:
+                result = await handler(request)
+            except RunLimitError as error:
+                result = limit_message(request.tool_call, error)
+        return with_scope_findings(result, request.tool_call, scope)
 
-    def _bind_to_thread(self, request: ToolCallRequest) -> ToolCallRequest:
-        if not isinstance(request.tool, _ThreadTool):
-            return request
-        tool = request.tool.model_copy()
-        tool._thread = Thread(request.state)
-        tool._budget = self._budget_for(tool._thread)
-        return request.override(tool=tool)
-
-    def _budget_for(self, thread: Thread) -> RunBudget | None:
-        if self._limit is None:
-            return None
-        return budget_of(thread.run, self._limit) if thread.run.id else RunBudget(self._limit, 0)
+    def _scope_for(self, request: ToolCallRequest) -> ToolScope:
+        config = request.runtime.config if request.runtime else ensure_config()
+        thread = Thread(
+            request.state, team=None if current_scope() else team_for_tools(request.state, config)
+        )
+        tool = request.tool
+        is_own_search = isinstance(tool, _ThreadTool) or (
+            isinstance(tool, CitedTool) and not tool.takes_messages
+        )
+        return ToolScope(thread.team, thread.run.id, is_own_search, self._run_limit, self._team_limit)
 
 
-def _prepare_request(request: ModelRequest[Any]) -> ModelRequest[Any]:
+def _check_limit(name: str, limit: int | None) -> None:
+    if limit is not None and (type(limit) is not int or limit < 0):
+        raise ValueError(f"{name} must be a whole number from 0, not {limit!r}.")
+
+
+def _prepare_request(request: ModelRequest[Any], thread: Thread) -> ModelRequest[Any]:
     refuse_second_numbering(request, _ThreadTool)
-    return request.override(
-        messages=[
-            without_citations(each) if isinstance(each, AIMessage) else each for each in request.messages
-        ]
-    )
+    # `before_model` has read the state's messages, but other middleware may have added some since.
+    messages: list[Any] = [prepare_for_model(each, thread.team) for each in thread.read(request.messages)]
+    return request.override(messages=messages)
 
 
-def _read_final_answer(request: ModelRequest[Any], response: ModelResponse[Any]) -> Answer | None:
-    """Return the reply with its citations, unless the agent has further steps to take."""
-    reply, *results = response.result
-    if not isinstance(reply, AIMessage):
-        return None
-    refuse_searched(reply)
-    if not reply.tool_calls:
-        return Thread(request.state).answer(str(reply.text))
-    if response.structured_response is None:
-        return None
-    answered = {each.tool_call_id for each in results if isinstance(each, ToolMessage)}
-    data = next((call["args"] for call in reply.tool_calls if call["id"] in answered), {})
-    return Thread(request.state).answer(json.dumps(data, ensure_ascii=False, default=str))
-
-
-def _add_answer(response: ModelResponse[Any], answer: Answer) -> ModelResponse[Any]:
-    """Put the answer on the reply. Structured output comes as a call and its result; both get the sources."""
-    reply, *results = response.result
-    assert isinstance(reply, AIMessage)
-    # The agent ends after this reply, so nobody would read a search that it asks for. A call that has a
-    # result is not run, and the answer stays the last message.
-    declined = [
-        ToolMessage(_TOO_LATE, name=TOOL_NAME, tool_call_id=call["id"])
-        for call in reply.tool_calls
-        if call["name"] == TOOL_NAME
-    ]
-    reply = with_citations(reply, answer if reply.text == answer.text else for_text(answer, str(reply.text)))
-    results = [with_answer(each, answer) if isinstance(each, ToolMessage) else each for each in results]
-    return replace(response, result=[reply, *declined, *results])
+def _history_of(request: ModelRequest[Any]) -> list[BaseMessage]:
+    """Return the messages in which to look for passages. Middleware may trim those that the model is sent."""
+    return [*request.state["messages"], *request.messages]

@@ -1,129 +1,121 @@
-"""A thread's numbering in an agent's state, and the tool results that it takes in."""
+"""One agent's state at one step: read from plain data, brought up to date, and written back."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import replace
-from functools import cached_property
-from typing import Annotated, Any, NotRequired
+from typing import Any
 
-from langchain.agents.middleware.types import AgentState, PrivateStateAttr
 from langchain_core.messages import AIMessage, BaseMessage, ToolMessage
-from langgraph.types import Command
 
-from langchain_shannon.messages import answer_from, holds_answer
-from langchain_shannon.middleware.turns import FinishCounter
-from shannon_search import Answer, Bibliography
+from langchain_shannon.messages.answers import answer_fields
+from langchain_shannon.messages.findings import findings_of, sources_on
+from langchain_shannon.messages.texts import texts_of
+from langchain_shannon.middleware.reconciling import is_ours, is_summary, prepare_for_model, reconcile
+from langchain_shannon.middleware.state import BIBLIOGRAPHY, FINISHES, MARKERS, RUN
+from shannon_search import Answer, Source
 from shannon_search.integration import (
     TOOL_NAME,
+    Findings,
+    MarkerMemory,
     Run,
-    SearchResult,
-    bibliography_after,
-    final_answer,
-    result_for,
+    Team,
+    current_scope,
+    new_run_id,
+    numbers_in,
 )
-
-_BIBLIOGRAPHY = "shannon_bibliography"
-_RUN = "shannon_run"
-_FINISHES = "shannon_finishes"
-_NUMBERED = "shannon_numbered"
-
-
-class CitedState(AgentState[Any]):
-    """An agent's state with its numbering, all of it plain data."""
-
-    shannon_bibliography: NotRequired[dict[str, Any]]
-    """The thread's sources, as `Bibliography.model_dump` gives them."""
-    shannon_run: NotRequired[Annotated[dict[str, Any], PrivateStateAttr]]
-    shannon_finishes: NotRequired[Annotated[int, FinishCounter, PrivateStateAttr]]
 
 
 class Thread:
-    """A working copy of the numbering in one state."""
+    """An agent's run and its team. The team is its own, unless it runs inside another agent's tool."""
 
-    def __init__(self, state: Mapping[str, Any]) -> None:
+    def __init__(
+        self, state: Mapping[str, Any], *, is_new_run: bool = False, team: Team | None = None
+    ) -> None:
         self._state = state
-        self.run = Run.model_validate(state.get(_RUN) or {})
+        self._scope = scope = current_scope()
+        self.team = scope.team if scope else team or Team(state.get(BIBLIOGRAPHY), state.get(MARKERS))
+        self.run = Run.model_validate(state.get(RUN) or {})
+        if is_new_run or not self.run.id:  # the thread may have been under way without the middleware
+            self.run = Run(id=new_run_id(scope.run_id if scope else None), last_read=self.run.last_read)
+        if scope:
+            scope.admit(self.run, state.get(BIBLIOGRAPHY), state.get(MARKERS))
+        else:
+            self.team.note_searches(self.run.search_ids)
 
-    @cached_property
-    def bibliography(self) -> Bibliography:
-        """The stored numbering, or else one that goes on from the messages. Most steps never need it."""
-        if stored := self._state.get(_BIBLIOGRAPHY):
-            return Bibliography.model_validate(stored)
-        return bibliography_after(_answers_in(self._state["messages"]))
+    def read(self, messages: Sequence[BaseMessage]) -> list[BaseMessage]:
+        """Return the messages in the team's numbering, and learn whose markers the new ones hold."""
+        reconciled = reconcile(messages, self.team)
+        unread = self._unread(reconciled) if self._state.get(MARKERS) else reconciled
+        if not self._state.get(BIBLIOGRAPHY):
+            self._set_aside_unknown_numbers(unread)
+        for message in unread:
+            self.team.remember(self._markers_written_in(message))
+        for message in unread:
+            if not is_ours(message):
+                prepare_for_model(message, self.team)  # notes foreign numbers before a summary can copy them
+        return reconciled
 
-    def state_update(self) -> dict[str, Any]:
-        """Return the fields of the state that have changed."""
-        fields = {_RUN: self.run.model_dump(), _FINISHES: 0}
-        if "bibliography" in vars(self) or not self._state.get(_BIBLIOGRAPHY):
-            fields[_BIBLIOGRAPHY] = self.bibliography.model_dump(mode="json")
-        return {name: value for name, value in fields.items() if value != self._state.get(name)}
+    def note_results(self, messages: Sequence[BaseMessage]) -> None:
+        """Add what the tools have done since the last step to the run."""
+        for message in self._unread(messages):
+            if isinstance(message, ToolMessage):
+                findings = findings_of(message)
+                is_search = message.name == TOOL_NAME and (is_ours(message) or message.status == "error")
+                self.run.has_asked = self.run.has_asked or findings.has_asked or is_search
+                self.run.note_sources(source["number"] for source in sources_on(message))
+                self.team.note_searches(findings.searches)
+        self.run.note_searches(self.team.searches)
+        if self._scope:
+            self._scope.note(Findings(has_asked=self.run.has_asked, searches=self.run.search_ids))
 
-    def answer(self, text: str) -> Answer:
-        """Return a text that was written in this numbering, with its citations."""
-        return final_answer(text, self.bibliography, self.run)
+    def note_reply(self, findings: Findings) -> None:
+        """Tell the team, and the call that this agent runs in, what its model has cited."""
+        if self._scope:
+            self._scope.note(findings)
+        else:
+            self.team.remember(findings.markers)
 
-    def take_in(self, messages: Sequence[BaseMessage]) -> list[ToolMessage]:
-        """Number the results that are new, in order, and return their replacements.
+    def new_markers(self) -> dict[str, Any]:
+        """Return the update that brings the stored memory of markers up to date."""
+        stored = self._state.get(MARKERS)
+        news = self.team.markers_unknown_to(stored)
+        return {MARKERS: news.model_dump()} if news != MarkerMemory() or not stored else {}
 
-        Parallel calls cannot see each other, so each has numbered its sources as if it were the only one.
-        """
-        results = (each for each in messages if isinstance(each, ToolMessage))
-        return [
-            self._renumber(each) if holds_answer(each) else self._note_failure(each)
-            for each in results
-            if _NUMBERED not in each.response_metadata
-            and (holds_answer(each) or (each.name == TOOL_NAME and each.status == "error"))
-        ]
+    def state_update(self, messages: Sequence[BaseMessage]) -> dict[str, Any]:
+        """Return what has changed in the state. `messages` are its own, as `read` returned them."""
+        self.run.last_read = messages[-1].id if messages else None
+        fields = {RUN: self.run.model_dump(), FINISHES: 0, BIBLIOGRAPHY: self.team.dump_bibliography()}
+        update = {name: value for name, value in fields.items() if value != self._state.get(name)}
+        pairs = zip(messages, self._state["messages"], strict=True)
+        if renumbered := [new for new, old in pairs if new is not old]:
+            update["messages"] = renumbered
+        return update | self.new_markers()
 
-    def _note_failure(self, message: ToolMessage) -> ToolMessage:
-        self.run.has_asked = True
-        return _mark_numbered(message)
+    def _unread(self, messages: Sequence[BaseMessage]) -> Sequence[BaseMessage]:
+        for position in reversed(range(len(messages))):
+            if self.run.last_read and messages[position].id == self.run.last_read:
+                return messages[position + 1 :]
+        return messages
 
-    def _renumber(self, message: ToolMessage) -> ToolMessage:
-        before = SearchResult.model_validate(message.artifact)
-        self.run.searches += message.name == TOOL_NAME and not (before.cached or before.limit_reached)
-        after = result_for(before, self.bibliography) if before.sources else before
-        self.run.note(after)
-        content = message.content
-        if after.sources != before.sources:
-            if content == str(result_for(before, None)):
-                content = str(after)
-            else:  # a subagent's report, or a result that other middleware has redacted or cut
-                content = self.bibliography.add(Answer.from_text(message.text, before.sources)).text
-        return with_answer(message, after).model_copy(update={"content": content})
+    def _markers_written_in(self, message: BaseMessage) -> MarkerMemory:
+        if is_ours(message):
+            sources = {each["number"]: Source.model_validate(each) for each in sources_on(message)}
+        elif (
+            isinstance(message, AIMessage) and self._state.get(BIBLIOGRAPHY) and not self._state.get(MARKERS)
+        ):
+            sources = self.team.sources()  # a numbering stored without its markers vouches for its history
+        else:
+            sources = {}
+        markers = findings_of(message).markers
+        markers.merge(MarkerMemory.of(texts_of(message), sources))
+        return markers
 
-
-def _answers_in(messages: Sequence[BaseMessage]) -> Iterator[Answer]:
-    for message in messages:
-        if holds_answer(message):
-            yield answer_from(message)
-        if isinstance(message, AIMessage):
-            yield Answer.from_text(str(message.text), [])  # for its markers, wherever they came from
-
-
-def with_answer(message: ToolMessage, answer: Answer) -> ToolMessage:
-    """Return the message with an answer that is in the thread's numbering."""
-    return _mark_numbered(message, artifact=answer.model_dump(mode="json"))
-
-
-def _mark_numbered(message: ToolMessage, **changes: Any) -> ToolMessage:
-    metadata = {**message.response_metadata, _NUMBERED: True}
-    return message.model_copy(update={"response_metadata": metadata, **changes})
+    def _set_aside_unknown_numbers(self, history: Sequence[BaseMessage]) -> None:
+        """Go on from a history whose numbering was not kept, with no new meaning for a number in it."""
+        self.team.reserve(_numbers_in_replies(history))
+        summaries = [text for message in history if is_summary(message) for text in texts_of(message)]
+        self.team.remember(MarkerMemory(foreign=list(numbers_in(summaries, {}))))
 
 
-def as_search_result(result: ToolMessage | Command[Any]) -> ToolMessage | Command[Any]:
-    """Treat the report of a subagent that has a numbering of its own like the result of a search."""
-    if not (
-        isinstance(result, Command) and isinstance(result.update, dict) and _BIBLIOGRAPHY in result.update
-    ):
-        return result
-    theirs = Bibliography.model_validate(result.update[_BIBLIOGRAPHY])
-    update = {
-        name: value for name, value in result.update.items() if name not in (_BIBLIOGRAPHY, _RUN, _FINISHES)
-    }
-    update["messages"] = [
-        each.model_copy(update={"artifact": report.model_dump(mode="json")})
-        if isinstance(each, ToolMessage) and (report := final_answer(each.text, theirs, Run())).sources
-        else each
-        for each in update.get("messages", ())
-    ]
-    return replace(result, update=update)
+def _numbers_in_replies(history: Sequence[BaseMessage]) -> Iterator[int]:
+    for message in history:
+        if isinstance(message, AIMessage) and not answer_fields(message).get("sources"):
+            yield from Answer.from_text(str(message.text), []).unresolved_numbers

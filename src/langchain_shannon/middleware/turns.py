@@ -15,6 +15,10 @@ class FinishCounter(LastValue[int]):
     since they are sent as tasks.
     """
 
+    def update(self, values: Sequence[int]) -> bool:
+        """Take the last value, since parallel nodes may each write one."""
+        return super().update(values[-1:])
+
     def finish(self) -> bool:
         """Count one more."""
         return self.is_available() and self.update([self.get() + 1])

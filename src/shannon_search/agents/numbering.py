@@ -1,9 +1,10 @@
 """An agent's numbering, which lasts for a thread, and what one run of the agent adds to it."""
 
-from collections.abc import Iterable
-from typing import Literal
+from collections.abc import Iterable, Sequence
+from secrets import token_urlsafe
+from typing import Any, Literal
 
-from pydantic import BaseModel
+from pydantic import BaseModel, model_validator
 
 from shannon_search.answer import Answer, Source
 from shannon_search.bibliography import RESERVED, Bibliography
@@ -16,21 +17,70 @@ If every answer listed them all, a thread would grow with the square of its turn
 
 
 class Run(BaseModel):
-    """What the searches for one user turn came to. Stored in an agent's state, as a dict."""
+    """What the searches for one user turn came to, its subagents' too. Stored in the state, as a dict."""
 
-    format: Literal[1] = 1
+    format: Literal[2] = 2
     id: str = ""
-    searches: int = 0
-    """How many searches were made, not counting cache hits."""
+    """A subagent's begins with that of the run around it."""
+    search_ids: list[str] = []
+    """One for each search that was made, not counting cache hits.
+
+    Unlike counts, ids add up rightly however often a restarted step reports the same search.
+    """
     has_asked: bool = False
-    """Whether the agent has called the tool at all."""
+    """Whether anything has asked for a search of the web."""
     found: list[int] = []
-    """The numbers of the sources that it was given."""
+    """The numbers of the sources that were shown."""
+    last_read: str | None = None
+    """The id of the last message that has been taken in."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _migrate_format_1(cls, fields: Any) -> Any:
+        if not isinstance(fields, dict) or fields.get("format", 1) != 1:
+            return fields
+        ids = [f"{fields.get('id', '')}#{count}" for count in range(fields.get("searches", 0))]
+        return {"search_ids": ids, **fields, "format": 2}
+
+    @property
+    def searches(self) -> int:
+        """How many searches the agent has made itself."""
+        return count_own_searches(self.search_ids, self.id)
 
     def note(self, result: Answer) -> None:
-        """Take in a result, in the thread's numbering."""
+        """Take in a search's result, in the thread's numbering."""
         self.has_asked = True
-        self.found = sorted({*self.found, *(source.number for source in result.sources)})
+        self.note_sources(source.number for source in result.sources)
+
+    def note_sources(self, numbers: Iterable[int]) -> None:
+        """Take in the numbers of sources that a model was shown."""
+        self.found = sorted({*self.found, *numbers})
+
+    def note_searches(self, search_ids: Iterable[str]) -> None:
+        """Take in those of the searches that were made in this run."""
+        self.search_ids = sorted(
+            {*self.search_ids, *(each for each in search_ids if each.startswith(self.id))}
+        )
+
+
+def new_run_id(outer_run_id: str | None = None) -> str:
+    """Return an id for a run, which may lie inside another."""
+    return f"{outer_run_id}/{token_urlsafe(6)}" if outer_run_id else token_urlsafe(9)
+
+
+def new_search_id(run_id: str, *, is_own: bool) -> str:
+    """Return an id for a search by the run's own search tool, or else by something inside another tool."""
+    return f"{run_id}{'#' if is_own else '/'}{token_urlsafe(6)}"
+
+
+def count_own_searches(search_ids: Iterable[str], run_id: str) -> int:
+    """Count for `max_searches_per_run`."""
+    return sum(each.startswith(f"{run_id}#") for each in search_ids)
+
+
+def count_team_searches(search_ids: Iterable[str], run_id: str) -> int:
+    """Count for `max_searches_per_team`."""
+    return sum(each.startswith(run_id) for each in search_ids)
 
 
 def bibliography_after(history: Iterable[Answer]) -> Bibliography:
@@ -55,12 +105,20 @@ def bibliography_after(history: Iterable[Answer]) -> Bibliography:
     return Bibliography(sources=list(sources.values()))
 
 
-def final_answer(text: str, bibliography: Bibliography, run: Run) -> Answer:
-    """Return what the agent wrote, with its citations."""
-    answer = bibliography.resolve(text)
-    listed = {*run.found, *(citation.number for citation in answer.citations)}
-    if run.has_asked and not listed:
-        return answer.model_copy(update={"sources": [], "search_status": "no_sources"})
+def final_answer(text: str, bibliography: Bibliography, run: Run, cited: Sequence[Source] = ()) -> Answer:
+    """Return what the agent wrote, with its citations.
+
+    `cited` are sources to list in any case. They may have their `text`, which a bibliography lacks.
+    """
+    given = {source.number: source for source in cited}
+    sources = [
+        given.get(each.number, each) for each in bibliography.sources if not each.url.startswith(RESERVED)
+    ]
+    answer = Answer.from_text(text, sources)
+    listed = {*run.found, *given, *(citation.number for citation in answer.citations)}
+    at_hand = [source for source in answer.sources if source.number in listed]
+    if run.has_asked and all(source.key for source in at_hand):  # what a search finds has no key
+        return answer.model_copy(update={"sources": at_hand, "search_status": "no_sources"})
     listed.update(source.number for source in answer.sources[-RECENT_SOURCES:])
     sources = [source for source in answer.sources if source.number in listed]
     return answer.model_copy(update={"sources": sources, "search_status": "found" if sources else "off"})

@@ -2,10 +2,13 @@
 
 from pydantic import BaseModel, Field, field_validator
 
-from shannon_search.answer import Answer, well_formed
+from shannon_search.agents.tool_scope import Findings, current_scope
+from shannon_search.answer import Answer, Source, well_formed
 from shannon_search.bibliography import Bibliography
+from shannon_search.citations.rewrite.disarming import disarm_markers
 from shannon_search.errors import SearchLimitError
 from shannon_search.render.safe_text import one_line
+from shannon_search.render.wording import describe_source
 from shannon_search.searcher import ALL_FILTERED_OUT, Searcher, was_filtered_out, without_text
 
 TOOL_NAME = "search_web"
@@ -20,7 +23,7 @@ _NO_SOURCES = (
     "until 00:00 UTC. There is no search result."
 )
 _REFUSED = "The search service refused to answer this question. There is no search result."
-_SAY_SO = "If you answer anyway, say that the answer is not backed by a web search."
+SAY_SO = "If you answer anyway, say that the answer is not backed by a web search."
 
 
 class SearchInput(BaseModel):
@@ -51,42 +54,72 @@ class SearchResult(Answer):
 
 def search_result(searcher: Searcher, query: str, bibliography: Bibliography | None) -> SearchResult:
     """Do the work of one call."""
+    note_asking()
     try:
         return result_for(searcher.search(query), bibliography)
     except SearchLimitError as error:
-        return _report_limit(error)
+        return report_limit(error)
 
 
 async def asearch_result(searcher: Searcher, query: str, bibliography: Bibliography | None) -> SearchResult:
     """Like `search_result`, asynchronously."""
+    note_asking()
     try:
         return result_for(await searcher.asearch(query), bibliography)
     except SearchLimitError as error:
-        return _report_limit(error)
+        return report_limit(error)
 
 
-def _report_limit(error: SearchLimitError) -> SearchResult:
-    told = f"No search was made. {error} Do not search again. {_SAY_SO}"
+def note_asking() -> None:
+    """Tell the agents around this code that the web is asked, so that their answers say if nothing comes."""
+    if scope := current_scope():
+        scope.note(Findings(has_asked=True))
+
+
+def report_limit(error: SearchLimitError) -> SearchResult:
+    """Return the result of a call that a limit has refused."""
+    told = f"No search was made. {error} Do not search again. {SAY_SO}"
     return SearchResult(text="", search_status="no_sources", limit_reached=True, for_model=told)
 
 
+def in_numbering(answer: Answer, bibliography: Bibliography | None) -> Answer:
+    """Return an answer in the numbering of `bibliography`, or else of the team around this code, if any."""
+    if not _has_results(answer):
+        return answer
+    if scope := current_scope():
+        answer = scope.team.bibliography.add(answer)
+        scope.note_sources(answer.sources)
+    return answer if bibliography is None else bibliography.add(answer)
+
+
 def result_for(answer: Answer, bibliography: Bibliography | None) -> SearchResult:
-    """Return an answer as the tool's result, in the numbering of `bibliography` if there is one."""
-    if not answer.sources or answer.finish_reason == "refusal":
+    """Return an answer as the tool's result, numbered by `in_numbering`."""
+    if not _has_results(answer):
         # What the model wrote without results must not reach the agent as a search result.
-        return _as_result(without_text(answer), f"{_explain_empty(answer)} {_SAY_SO}")
-    if bibliography is not None:
-        answer = bibliography.add(answer)
+        return as_result(without_text(answer), f"{_explain_empty(answer)} {SAY_SO}")
+    answer = in_numbering(answer, bibliography)
     cited = [source for source in answer.sources if source.cited]
     heading = "Sources:" if cited else "Search results, none of which the answer cites:"
-    lines = [
-        one_line(f"[{source.number}] {source.title} - {source.url}") for source in cited or answer.sources
-    ]
-    return _as_result(answer, well_formed("\n".join([answer.text, "", heading, *lines])))
+    return as_result(
+        answer, "\n".join([answer.text, "", heading, *map(source_line, cited or answer.sources)])
+    )
 
 
-def _as_result(answer: Answer, for_model: str) -> SearchResult:
-    return SearchResult.model_validate({**dict(answer), "for_model": for_model})
+def source_line(source: Source) -> str:
+    """Return a source's marker, title, page and URL, as a model is shown them."""
+    name = disarm_markers(describe_source(source, url_as_name=False))
+    return f"[{source.number}] {' - '.join(filter(None, [name, one_line(source.url)]))}"
+
+
+def _has_results(answer: Answer) -> bool:
+    return bool(answer.sources) and answer.finish_reason != "refusal"
+
+
+def as_result(answer: Answer, for_model: str) -> SearchResult:
+    """Return an answer with what the model is told of it."""
+    if scope := current_scope():
+        scope.note_shown(for_model, answer.sources)
+    return SearchResult.model_validate({**dict(answer), "for_model": well_formed(for_model)})
 
 
 def _explain_empty(answer: Answer) -> str:

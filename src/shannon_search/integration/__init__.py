@@ -3,22 +3,28 @@
 Nothing here is promised to users.
 """
 
-from shannon_search.agents.numbering import Run, bibliography_after, final_answer
-from shannon_search.agents.run_budget import RunBudget, budget_of, end_step
+from shannon_search.agents.marker_memory import MarkerMemory, may_hold_markers, numbers_in
+from shannon_search.agents.numbering import Run, bibliography_after, final_answer, new_run_id
 from shannon_search.agents.search_web import (
     TOOL_DESCRIPTION,
     TOOL_NAME,
     SearchInput,
     SearchResult,
     asearch_result,
+    in_numbering,
+    note_asking,
+    report_limit,
     result_for,
     search_result,
 )
+from shannon_search.agents.team import LOCK as TEAM_LOCK
+from shannon_search.agents.team import Team, merge_bibliographies, merge_markers
+from shannon_search.agents.tool_scope import Findings, RunLimitError, ToolScope, current_scope
 from shannon_search.call import Call
 from shannon_search.citations.read.markers import Marker
 from shannon_search.citations.read.resolve import for_text
 from shannon_search.citations.read.thinking import after_thinking
-from shannon_search.citations.rewrite.disarming import disarm_markers
+from shannon_search.citations.rewrite.disarming import disarm_markers, translate_markers
 from shannon_search.event_stream import EventStream
 from shannon_search.extraction.cited import resolve_cited
 from shannon_search.extraction.filling import extraction_from
@@ -27,8 +33,16 @@ from shannon_search.extraction.forcing import forcing_params, refuse_unsearched
 from shannon_search.extraction.schema import Schema, schema_of
 from shannon_search.extras import needs_extra
 from shannon_search.integration.cited_prompt import format_passages
+from shannon_search.integration.cited_results import check_tool_naming, passages_result, report_result
 from shannon_search.integration.documents import Passage, SourceDocument, documents_by_source, make_passage
-from shannon_search.integration.message_form import beside_text, restore_answer, was_edited
+from shannon_search.integration.message_form import (
+    beside_text,
+    dump_result,
+    restore_answer,
+    restore_result,
+    was_edited,
+    without_passages,
+)
 from shannon_search.integration.retrieval import (
     Content,
     OnSearchLimit,
@@ -60,6 +74,7 @@ from shannon_search.wire.tool_arguments import arguments_json
 __all__ = [
     "ALL_FILTERED_OUT",
     "CITED_FUNCTION",
+    "TEAM_LOCK",
     "TOOL_DESCRIPTION",
     "TOOL_NAME",
     "Call",
@@ -69,16 +84,18 @@ __all__ = [
     "Content",
     "Delta",
     "EventStream",
+    "Findings",
     "HoldsClient",
     "Json",
     "Marker",
+    "MarkerMemory",
     "OnSearchLimit",
     "Passage",
     "Reader",
     "ReasoningDelta",
     "RetrievalOptions",
     "Run",
-    "RunBudget",
+    "RunLimitError",
     "Schema",
     "SearchFields",
     "SearchInput",
@@ -87,17 +104,20 @@ __all__ = [
     "SearchResult",
     "Searcher",
     "SourceDocument",
+    "Team",
     "ToolBase",
+    "ToolScope",
     "after_thinking",
     "aretrieve",
     "arguments_json",
     "asearch_result",
     "beside_text",
     "bibliography_after",
-    "budget_of",
+    "check_tool_naming",
+    "current_scope",
     "disarm_markers",
     "documents_by_source",
-    "end_step",
+    "dump_result",
     "extraction_from",
     "final_answer",
     "flatten_params",
@@ -106,17 +126,30 @@ __all__ = [
     "format_passages",
     "function_call",
     "function_choice",
+    "in_numbering",
     "make_passage",
+    "may_hold_markers",
+    "merge_bibliographies",
+    "merge_markers",
     "needs_extra",
+    "new_run_id",
+    "note_asking",
+    "numbers_in",
+    "passages_result",
     "query_of",
     "refuse_search_tool",
     "refuse_unsearched",
+    "report_limit",
+    "report_result",
     "resolve_cited",
     "restore_answer",
+    "restore_result",
     "result_for",
     "retrieve",
     "schema_of",
     "search_result",
+    "translate_markers",
     "was_edited",
     "was_filtered_out",
+    "without_passages",
 ]

@@ -9,6 +9,7 @@ from shannon_search.answer import Answer
 from shannon_search.citations.read.resolve import for_text
 
 _ONE_NUMBER = re.compile(r"\[(\d{1,6})\]")
+_OPENING_LENGTH = 12
 
 
 def beside_text(answer: Answer, leave_out: set[str]) -> dict[str, Any]:
@@ -40,3 +41,38 @@ def restore_answer(text: str | None, fields: Mapping[str, Any]) -> Answer:
     """
     answer = Answer.model_validate({**fields, "text": text or ""})
     return for_text(answer, text) if text is not None and was_edited(text, fields) else answer
+
+
+def dump_result(result: Answer, content: str) -> dict[str, Any]:
+    """Return the fields to store beside a tool's `content`. A passage that stands there is not repeated.
+
+    It is found again by its opening, its length and its digest, so an edit elsewhere does no harm.
+    """
+    fields = result.model_dump(mode="json")
+    pointers = {}
+    for source in fields["sources"]:
+        if source.get("key") and (passage := source.get("text", "").strip()) and passage in content:
+            del source["text"]
+            pointers[source["key"]] = [passage[:_OPENING_LENGTH], len(passage), _digest(passage)]
+    return {**fields, "passages": {"format": 1, "by_key": pointers}} if pointers else fields
+
+
+def without_passages(answer: Answer) -> Answer:
+    """Return the answer without its sources' `text`."""
+    sources = [each.model_copy(update={"text": None}) if each.text else each for each in answer.sources]
+    return answer.model_copy(update={"sources": sources})
+
+
+def restore_result(content: str, fields: Mapping[str, Any]) -> Answer:
+    """Undo `dump_result`. A passage that has been edited or cut from `content` has no `text`."""
+    if "passages" not in fields:
+        return Answer.model_validate(fields)
+    texts = {key: _find_passage(content, *pointer) for key, pointer in fields["passages"]["by_key"].items()}
+    sources = [{"text": texts.get(source.get("key")), **source} for source in fields["sources"]]
+    return Answer.model_validate({**fields, "sources": sources})
+
+
+def _find_passage(content: str, opening: str, length: int, digest: str) -> str | None:
+    starts = (found.end() for found in re.finditer(rf"(?m)^[^\S\n]*+(?={re.escape(opening)})", content))
+    candidates = (content[start : start + length] for start in starts)
+    return next((each for each in candidates if _digest(each) == digest), None)

@@ -13,6 +13,10 @@ SOURCES = [Source(number=number, url=f"https://site{number}.example/") for numbe
     [
         ("It opened in 1966.[3] It is red [1, 2].", "It opened in 1966.[3?] It is red [1, 2?]."),
         ("Red [Source 4], long 【5】, tall[^6].", "Red [Source 4?], long 【5?】, tall[^6?]."),
+        (
+            "Lisbon[1] has page(s) on it.[2]\nGDP = 250 [3]",
+            "Lisbon[1?] has page(s) on it.[2?]\nGDP = 250 [3?]",
+        ),
         ("Use `rows[1]` [2].", "Use `rows[1]` [2?]."),
         ("References\n[1] Smith - https://a.example/", "References\n[1?] Smith - https://a.example/"),
         ("See [it][1].\n\n[1]: https://a.example/", "See [it][1?].\n\n[1?]: https://a.example/"),
@@ -31,6 +35,8 @@ def test_a_disarmed_marker_stays_readable_and_cites_nothing(text, shown):
         "```python\nrows[1]  # see [2].\n```",
         "Run:\n\n    x = rows[1].name + [2]",
         "[1, 2]",
+        "import sys\nname = sys.argv[1]\nids = [1, 2]\nprint(grid[1][2], [3])",
+        " 9  def first(rows):\n10      return rows[1]",
         "$a[1]$ in [2024]",
     ],
 )
@@ -43,14 +49,3 @@ def test_in_json_only_the_strings_change(ensure_ascii):
     data = {"ids": [1], "grid": [[2], [3, 4]], "hits": ['It "opened" [3].\nIt is red 【4】.']}
     shown = json.loads(disarm_markers(json.dumps(data, ensure_ascii=ensure_ascii)))
     assert shown == data | {"hits": ['It "opened" [3?].\nIt is red 【4?】.']}
-
-
-def test_the_markers_that_the_caller_knows_stay():
-    def follows_red(text, marker):
-        return text[: marker.start].endswith("red ")
-
-    assert disarm_markers("Long [1], red [1].", keep=follows_red) == "Long [1?], red [1]."
-
-
-def test_a_large_number_is_disarmed_if_it_names_a_source():
-    assert disarm_markers("Red [1200].", sources=[Source(number=1200, key="a")]) == "Red [1200?]."

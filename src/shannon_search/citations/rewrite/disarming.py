@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 
 from shannon_search.answer import Source
+from shannon_search.citations.read.annotations import find_overlap
 from shannon_search.citations.read.markers import MARKER, Marker, find_markers
 from shannon_search.citations.read.reading import Reading, read
 from shannon_search.citations.read.sentences import Span
@@ -12,27 +13,56 @@ from shannon_search.citations.rewrite.edits import Edit, EditedText
 _FENCE = re.compile(r"\s*(?:```|~~~)")
 _BRACKETS = r"(?:\[[\d, –-]{1,40}\]){1,10}"
 _FOOTNOTES = re.compile(rf"(?<=[^\s.]\.) ?{_BRACKETS}|{_BRACKETS}(?=\.(?!\S))")
+_LINE = re.compile(r"[^\n]+")
+_SIGN_OF_CODE = re.compile(r" [-+*/=!<>:]?= |\w\(|^[ \d]*\t?(?: {4}|\t)\S")
+_SENTENCE_END = re.compile(r"[^\s.][.!?。](?![^\s\[])")
+_SUBSCRIPTS_OR_LIST = re.compile(rf"(?:\b[A-Za-z_]\w*+|[()]|[=,] ){_BRACKETS}")
+
+Translate = Callable[[Marker, int], int | None]
+"""Gives the number that takes the place of one in a marker, or None if that is to name no source."""
 
 
-def disarm_markers(
-    text: str, keep: Callable[[str, Marker], bool] | None = None, sources: Sequence[Source] = ()
-) -> str:
+def disarm_markers(text: str) -> str:
     """Return `text` with each marker such as `[3]` written as `[3?]`, which names no source.
 
     Code and formulas stay as they are. In JSON, only what is inside strings changes.
-
-    Args:
-        text: What a model is about to read, such as a document with footnotes.
-        keep: Is given `text` and a marker in it, and returns whether that marker is to stay.
-        sources: Those of the numbering. They matter only for wide ranges, and for numbers above 999.
     """
+    return translate_markers(text, lambda marker, number: None)
+
+
+def translate_markers(text: str, translate: Translate, sources: Sequence[Source] = ()) -> str:
+    """Like `disarm_markers`, except for the numbers that `translate` keeps or replaces.
+
+    `sources` are those of the numbering. They matter only for wide ranges, and for numbers above 999.
+    """
+    if not MARKER.search(text):
+        return text
     reading = read(text, sources)
-    edits = []
+    code = list(_find_unfenced_code(reading))
+    edits = set()
     for marker, plain in _find_copyable_markers(reading, sources):
         found = MARKER.search(plain, marker.start, marker.end)
-        if found and marker.numbers and not (keep and keep(text, marker)):
-            edits.append(Edit(found.end("numbers"), found.end("numbers"), "?"))
-    return EditedText(text, set(edits)).text
+        if found and marker.numbers and find_overlap(code, marker.start, marker.end) is None:
+            edits.add(_edit_numbers(found, {each: translate(marker, each) for each in marker.numbers}))
+    return EditedText(text, filter(None, edits)).text
+
+
+def _edit_numbers(marker: re.Match[str], successors: dict[int, int | None]) -> Edit | None:
+    start, end = marker.span("numbers")
+    new = dict.fromkeys(number for number in successors.values() if number is not None)
+    if not new:
+        return Edit(end, end, "?")
+    if list(new) == list(successors):
+        return None
+    doubts = "".join(f"[{old}?]" for old, number in successors.items() if number is None)
+    return Edit(start, marker.end(), ", ".join(map(str, new)) + marker.string[end : marker.end()] + doubts)
+
+
+def _find_unfenced_code(reading: Reading) -> Iterator[Span]:
+    """Yield brackets such as those of `x = rows[1]`, since a tool returns a source file without a fence."""
+    for line in _LINE.finditer(reading.prose):
+        if "[" in line[0] and _SIGN_OF_CODE.search(line[0]) and not _SENTENCE_END.search(line[0]):
+            yield from (found.span() for found in _SUBSCRIPTS_OR_LIST.finditer(reading.prose, *line.span()))
 
 
 def _find_copyable_markers(reading: Reading, sources: Sequence[Source]) -> Iterator[tuple[Marker, str]]:

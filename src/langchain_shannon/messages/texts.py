@@ -1,0 +1,58 @@
+"""Every text in a message where a marker can stand: its content, and the arguments of its tool calls."""
+
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+from langchain_core.messages import AIMessage, BaseMessage
+
+_Message = TypeVar("_Message", bound=BaseMessage)
+
+
+def texts_of(message: BaseMessage) -> list[str]:
+    """Return the texts."""
+    texts: list[str] = []
+
+    def collect(text: str) -> str:
+        texts.append(text)
+        return text
+
+    edit_texts(message, collect)
+    return texts
+
+
+def edit_texts(message: _Message, edit: Callable[[str], str]) -> _Message:
+    """Return the message with each text edited; the message itself if none changes."""
+    content = message.content
+    update: dict[str, Any] = {
+        "content": edit(content)
+        if isinstance(content, str)
+        else [_edit_block(each, edit) for each in content]
+    }
+    if isinstance(message, AIMessage):
+        update["tool_calls"] = [
+            {**call, "args": _edit_data(call["args"], edit)} for call in message.tool_calls
+        ]
+    changed = {name: value for name, value in update.items() if value != getattr(message, name)}
+    return message.model_copy(update=changed) if changed else message
+
+
+def _edit_block(block: Any, edit: Callable[[str], str]) -> Any:
+    match block:
+        case str():
+            return edit(block)
+        case {"text": str(text)} if block.get("type") not in ("reasoning", "thinking"):  # those may be signed
+            return {**block, "text": edit(text)}
+        case {"type": "search_result" | "tool_result", "content": list(parts)}:
+            return {**block, "content": [_edit_block(each, edit) for each in parts]}
+    return block
+
+
+def _edit_data(data: Any, edit: Callable[[str], str]) -> Any:
+    match data:
+        case str():
+            return edit(data)
+        case dict():
+            return {name: _edit_data(value, edit) for name, value in data.items()}
+        case list():
+            return [_edit_data(each, edit) for each in data]
+    return data

@@ -1,0 +1,75 @@
+"""Bringing the messages of a thread into one numbering, wherever each was written."""
+
+from collections.abc import Mapping, Sequence
+from itertools import islice
+
+from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, ToolMessage
+
+from langchain_shannon.messages import answer_from, holds_answer, with_citations, without_citations
+from langchain_shannon.messages.answers import answer_fields
+from langchain_shannon.messages.findings import findings_of, sources_on, with_findings, without_findings
+from langchain_shannon.messages.texts import edit_texts
+from shannon_search import Answer
+from shannon_search.integration import MarkerMemory, Team, translate_markers
+
+
+def is_ours(message: BaseMessage) -> bool:
+    """Whether we know who wrote all of the message, so that its markers name the sources that it carries."""
+    if isinstance(message, ToolMessage):
+        return holds_answer(message)
+    return isinstance(message, AIMessage) and bool(sources_on(message))
+
+
+def is_summary(message: BaseMessage) -> bool:
+    """Whether a summarizer wrote the message. It has read the history with nobody's markers disarmed."""
+    return message.additional_kwargs.get("lc_source") == "summarization"
+
+
+def reconcile(messages: Sequence[BaseMessage], team: Team) -> list[BaseMessage]:
+    """Adopt the messages' sources, and return the messages. Those whose numbers were taken are renumbered."""
+    carried = [sources_on(message) for message in messages]
+    numbers = iter(team.adopt([source for sources in carried for source in sources]))
+    reconciled = []
+    for message, sources in zip(messages, carried, strict=True):
+        new = dict(zip((source["number"] for source in sources), islice(numbers, len(sources)), strict=True))
+        if moved := [old for old, number in new.items() if old != number]:
+            team.remember(MarkerMemory(foreign=moved))  # a summary may still use them in the old sense
+            message = _renumber(message, new, team)
+        reconciled.append(message)
+    return reconciled
+
+
+def _renumber(message: BaseMessage, numbers: Mapping[int, int], team: Team) -> BaseMessage:
+    findings = findings_of(message)
+    findings.sources = [each.model_copy(update={"number": numbers[each.number]}) for each in findings.sources]
+    renumbered = with_findings(message, findings)
+    if not is_ours(message):
+        return renumbered  # `team.recall` finds our markers among its others, each time that it is sent
+    sources = team.bibliography.sources
+    renumbered = edit_texts(
+        renumbered, lambda text: translate_markers(text, lambda _, old: numbers.get(old), sources)
+    )
+    fields = answer_fields(message)
+    if not fields.get("sources"):
+        return renumbered
+    if isinstance(renumbered, AIMessage):
+        return with_citations(without_citations(renumbered), team.bibliography.add(answer_from(message)))
+    answer = team.bibliography.add(Answer.model_validate(fields))
+    return renumbered.model_copy(update={"artifact": {**fields, **answer.model_dump(mode="json")}})
+
+
+def prepare_for_model(message: BaseMessage, team: Team) -> BaseMessage:
+    """Return a reconciled message as the model is to read it: no marker in it names the wrong source."""
+    if isinstance(message, HumanMessage):
+        return edit_texts(message, team.disarm_summary if is_summary(message) else team.update_quoted)
+    if not isinstance(message, AIMessage | ToolMessage):
+        return message
+    fields = answer_fields(message)
+    cited = {source["number"] for source in sources_on(message)} if is_ours(message) else set()
+    if isinstance(message, AIMessage):
+        message = without_findings(without_citations(message))
+    if fields.get("sources") and not fields.get("unresolved_numbers"):
+        return message
+    if isinstance(message, AIMessage):
+        return edit_texts(message, lambda text: team.disarm_reply(text, cited))
+    return edit_texts(message, lambda text: team.disarm_result(text, cited))

@@ -1,0 +1,199 @@
+"""What an agent's parallel tool calls share with each other, and with the agents that run inside them."""
+
+from collections.abc import Callable, Container, Iterable, Mapping, Sequence
+from typing import Any
+
+from shannon_search.agents.marker_memory import MarkerMemory, digest_of, may_hold_markers
+from shannon_search.answer import Source
+from shannon_search.bibliography import RESERVED, Bibliography
+from shannon_search.citations.read.markers import Marker
+from shannon_search.citations.rewrite.disarming import translate_markers
+from shannon_search.forks import ProcessLock
+
+LOCK = ProcessLock()
+"""Guards every team. It is never held during a request."""
+
+
+class Team:
+    """One numbering, the memory of its markers, and the searches made so far.
+
+    It lives only as long as a step of the outermost agent. It starts from that agent's stored state.
+    """
+
+    def __init__(self, bibliography: Mapping[str, Any] | None, markers: Mapping[str, Any] | None) -> None:
+        self._stored = bibliography or {}
+        self._bibliography: Bibliography | None = None
+        self._markers = MarkerMemory.model_validate(markers or {})
+        self._numbers_by_digest: dict[str, int] = {}
+        self._searches: set[str] = set()
+
+    @property
+    def bibliography(self) -> Bibliography:
+        """The numbering. Opening a long one takes time, and most steps never need it."""
+        with LOCK:
+            if self._bibliography is None:
+                self._bibliography = Bibliography.model_validate(self._stored)
+            return self._bibliography
+
+    def dump_bibliography(self) -> Mapping[str, Any]:
+        """Return the numbering as it is stored."""
+        if self._stored and self._bibliography is None:
+            return self._stored
+        return self.bibliography.model_dump(mode="json")
+
+    @property
+    def searches(self) -> list[str]:
+        """The id of each search. It begins with the id of the run that made it."""
+        with LOCK:
+            return list(self._searches)
+
+    @property
+    def foreign_numbers(self) -> list[int]:
+        """The numbers that a model has also been shown for something else than their source."""
+        return self._markers.foreign
+
+    def sources(self) -> dict[int, Source]:
+        """Return the sources by number."""
+        return {each.number: each for each in self.bibliography.sources if not each.url.startswith(RESERVED)}
+
+    def adopt(self, sources: Sequence[Mapping[str, Any]]) -> list[int]:
+        """Take in dumped sources that were numbered elsewhere, and return the number of each here.
+
+        A source keeps its number if that is free, so a text that cites it seldom has to change.
+        """
+        stored = self._stored.get("sources", ())
+        numbers = [source["number"] for source in sources]
+        strangers = [position for position, source in enumerate(sources) if not _is_among(source, stored)]
+        if strangers:
+            adopted = self.bibliography._adopt([Source.model_validate(sources[each]) for each in strangers])
+            for position, source in zip(strangers, adopted, strict=True):
+                numbers[position] = source.number
+        return numbers
+
+    def reserve(self, numbers: Iterable[int]) -> None:
+        """Never give out these numbers, which a history uses for sources that nobody knows any more."""
+        if highest := max(numbers, default=0):
+            self.bibliography._reserve(highest)
+
+    def note_searches(self, search_ids: Iterable[str]) -> None:
+        """Count searches, each only once."""
+        with LOCK:
+            self._searches.update(search_ids)
+
+    def forget_search(self, search_id: str) -> None:
+        """Stop counting a search that was not made after all."""
+        with LOCK:
+            self._searches.discard(search_id)
+
+    def remember(self, markers: MarkerMemory) -> None:
+        """Take in what is known of some markers."""
+        with LOCK:
+            self._markers.merge(markers)
+
+    def unknown_markers(self, stored: Mapping[str, Any] | None) -> MarkerMemory:
+        """Return what a stored memory knows and the team does not."""
+        with LOCK:
+            return MarkerMemory.model_validate(stored or {}).without(self._markers)
+
+    def markers_unknown_to(self, stored: Mapping[str, Any] | None) -> MarkerMemory:
+        """Return what a stored memory lacks."""
+        with LOCK:
+            return self._markers.without(MarkerMemory.model_validate(stored or {}))
+
+    def absorb(self, other: "Team") -> None:
+        """Take in what the team of an earlier step has added to the state that it started from."""
+        with LOCK:
+            self._searches |= other._searches
+            self._markers.merge(other._markers)
+            if other._bibliography is not None:
+                added = other._bibliography.sources[len(other._stored.get("sources", ())) :]
+                self.bibliography._adopt([each for each in added if not each.url.startswith(RESERVED)])
+
+    def disarm_result(self, text: str, cited: Container[int] = ()) -> str:
+        """Return a tool's result with our markers under today's numbers, and all others as `[7?]`.
+
+        `cited` are numbers that are known to be ours wherever they stand in it.
+        """
+        return self._translate(text, cited, may_stay=lambda number: False)
+
+    def disarm_reply(self, text: str, cited: Container[int] = ()) -> str:
+        """Like `disarm_result`, for a model's earlier reply. A number that still names nothing may stay."""
+        return self._translate(text, cited, may_stay=lambda number: self._source(number) is None)
+
+    def disarm_summary(self, text: str) -> str:
+        """Like `disarm_result`, for a text in other words. A number may stay if it has had one meaning."""
+        return self._translate(text, (), may_stay=self._has_one_meaning)
+
+    def update_quoted(self, text: str) -> str:
+        """Return a user's text with any sentence that it quotes from our models under today's numbers."""
+        return self._translate(text, (), may_stay=lambda number: True)
+
+    def _translate(self, text: str, cited: Container[int], may_stay: Callable[[int], bool]) -> str:
+        if not may_hold_markers(text):
+            return text
+        foreign = set()
+
+        def translate(marker: Marker, number: int) -> int | None:
+            if number in cited:
+                return number
+            new = self._recall(text, marker, number) or (number if may_stay(number) else None)
+            if new != number:
+                foreign.add(number)
+            return new
+
+        translated = translate_markers(text, translate, self.bibliography.sources)
+        self.remember(MarkerMemory(foreign=sorted(foreign)))
+        return translated
+
+    def _recall(self, text: str, marker: Marker, number: int) -> int | None:
+        """Return today's number of the source that one of our models cited there; None if none did."""
+        digest = self._markers.recall(text, marker, number)
+        if digest is None:
+            return None
+        if (source := self._source(number)) and digest_of(source) == digest:
+            return number
+        if digest not in self._numbers_by_digest:
+            self._numbers_by_digest = {digest_of(each): each.number for each in self.sources().values()}
+        return self._numbers_by_digest.get(digest)
+
+    def _has_one_meaning(self, number: int) -> bool:
+        return self._source(number) is not None and number not in self.foreign_numbers
+
+    def _source(self, number: int) -> Source | None:
+        sources = self.bibliography.sources
+        if 0 < number <= len(sources) and not sources[number - 1].url.startswith(RESERVED):
+            return sources[number - 1]
+        return None
+
+
+def merge_bibliographies(first: Mapping[str, Any], second: Mapping[str, Any]) -> Mapping[str, Any]:
+    """Return the stored numbering `first`, with the sources that `second` adds to it."""
+    if not first or not second:
+        return second or first
+    if all(_is_among(source, second.get("sources", ())) for source in first.get("sources", ())):
+        return second
+    team = Team(first, None)
+    team.adopt(list_sources(second))
+    return team.dump_bibliography()
+
+
+def list_sources(bibliography: Mapping[str, Any]) -> list[Mapping[str, Any]]:
+    """Return the sources of a stored numbering, without the placeholders of reserved numbers."""
+    return [each for each in bibliography.get("sources", ()) if not each.get("url", "").startswith(RESERVED)]
+
+
+def merge_markers(first: Mapping[str, Any], second: Mapping[str, Any]) -> Mapping[str, Any]:
+    """Return one stored memory for two."""
+    if not first or not second:
+        return second or first
+    memory = MarkerMemory.model_validate(first)
+    memory.merge(MarkerMemory.model_validate(second))
+    return memory.model_dump()
+
+
+def _is_among(source: Mapping[str, Any], numbered: Sequence[Mapping[str, Any]]) -> bool:
+    """Whether a dumped source stands under its own number in a dumped bibliography."""
+    if not 0 < source["number"] <= len(numbered):
+        return False
+    other = numbered[source["number"] - 1]
+    return bool(other.get("key") == source.get("key") and other.get("url") == source.get("url"))
