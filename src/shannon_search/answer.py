@@ -100,6 +100,16 @@ class Citation(_Frozen):
     reason: _Text | None = None
     """One short sentence on why the verdict is not `"supported"`."""
 
+    @property
+    def quote_url(self) -> str:
+        """The address that opens the page at `quote`, and highlights it.
+
+        It is the plain `url` without a quote, for a PDF, and for a source that is not on the web.
+        """
+        from shannon_search.render.quote_links import link_to_quote
+
+        return link_to_quote(self.url, self.quote)
+
 
 class Claim(_Frozen):
     """A statement of an answer: a sentence, a list item or a table row."""

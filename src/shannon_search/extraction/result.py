@@ -9,6 +9,7 @@ from pydantic_core import to_json
 
 from shannon_search.answer import Answer, SearchStatus, Source, Usage, Verdict, _Frozen, _Text
 from shannon_search.errors import ShannonError
+from shannon_search.render.quote_links import link_to_quote
 
 T = TypeVar("T")
 
@@ -46,6 +47,11 @@ class FieldCitation(_Frozen):
     """The page's own words that back the value."""
     reason: _Text | None = None
     """One short sentence on why the verdict is not `"supported"`."""
+
+    @property
+    def quote_url(self) -> str:
+        """The address that opens the page at `quote`, like `Citation.quote_url`."""
+        return link_to_quote(self.url, self.quote)
 
 
 class Extraction(_Frozen, Generic[T]):

@@ -64,7 +64,7 @@ def _write_verdict(citation: Citation) -> str:
     reason = f" ({as_markdown_text(citation.reason)})" if citation.reason else ""
     verdict = f"**{describe_verdict(citation)}**{reason}"
     item = f"- [{citation.number}] {verdict}: {as_markdown_text(citation.claim)}"
-    return f"{item}\n  > “{as_markdown_text(citation.quote)}”" if citation.quote else item
+    return f"{item}\n  > “{text_link(citation.quote, citation.quote_url)}”" if citation.quote else item
 
 
 def _write_text(answer: Answer, escape_formulas: bool) -> str:
