@@ -4,7 +4,7 @@ BIN := .venv/bin
 override Q := $(value Q)
 export Q
 
-.PHONY: demo test test-agents test-package test-nli test-browser test-micromark test-llama-cpp live lint format docs bench
+.PHONY: demo test test-agents test-package test-nli test-browser test-ai-sdk test-micromark test-llama-cpp live lint format docs bench
 
 demo: .venv/.demo  ## Cited answers through LangChain and LlamaIndex; Q="..." asks your own question
 	@$(BIN)/python examples/demo.py
@@ -24,8 +24,11 @@ test-nli: .venv-nli/.installed  ## The local model, on the oldest transformers a
 	.venv-nli/bin/python -m pip install --quiet --upgrade transformers
 	.venv-nli/bin/pytest -m nli tests/evidence
 
-test-browser: .venv/.dev  ## The web chat example in Chromium, which must be on PATH
-	$(BIN)/pytest -m browser tests/examples/test_web_chat.py
+test-browser: .venv/.dev  ## The web chat example and links to quotes, in Chromium, which must be on PATH
+	$(BIN)/pytest -m browser tests/examples tests/core/render
+
+test-ai-sdk: .venv/.dev .venv-ai-sdk/.installed  ## The AI SDK's client, and the manual's React component; needs micromamba and Chromium
+	$(BIN)/pytest -m ai_sdk tests/core/frontends
 
 test-micromark: .venv/.dev .venv-micromark/.installed  ## Our Markdown is safe in micromark too; needs Node.js and npm
 	$(BIN)/pytest -m micromark tests/core/render
@@ -81,6 +84,12 @@ $(BIN)/python:
 
 .venv-micromark/.installed:
 	npm install --silent --no-save --no-package-lock --ignore-scripts --prefix .venv-micromark micromark@4 micromark-extension-gfm@3 micromark-extension-math@3
+	@touch $@
+
+.venv-ai-sdk/.installed:
+	micromamba create --quiet --yes --prefix "$(CURDIR)/.venv-ai-sdk/node" --override-channels --channel conda-forge nodejs=22
+	PATH="$(CURDIR)/.venv-ai-sdk/node/bin:$$PATH" npm install --silent --no-save --no-package-lock --ignore-scripts --prefix .venv-ai-sdk \
+	  ai@7 ai-6@npm:ai@6 ai-6.0.0@npm:ai@6.0.0 @ai-sdk/react@4 react@19 react-dom@19 esbuild
 	@touch $@
 
 .venv-llama-cpp/.server:

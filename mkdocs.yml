@@ -57,6 +57,7 @@ nav:
   - API reference:
       - reference/core.md
       - reference/evidence.md
+      - reference/frontends.md
       - reference/langchain.md
       - reference/llama-index.md
       - reference/testing.md

@@ -13,6 +13,7 @@ from tests.replies import DATA
 PACKAGES = [
     "shannon_search",
     "shannon_search.evidence",
+    "shannon_search.frontends.ai_sdk",
     "shannon_search.testing",
     "langchain_shannon",
     "langchain_shannon.middleware",

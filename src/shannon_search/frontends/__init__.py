@@ -1,0 +1,1 @@
+"""The events of a cited answer in the protocols of front ends."""
