@@ -36,6 +36,8 @@ _NO_SOURCES = (
 _REFUSED = "No sources: the model refused the request."
 _MAX_DEPTH = 50
 """Deeper lists and quotes are slow to write, and at 100 cmark-gfm would miss the fence of code in them."""
+_MAX_MISSING_CELLS = 5000
+"""Parsers fill each short row up to the header's width, so 10 kB of text could make 260,000 cells."""
 
 
 def to_markdown(answer: Answer, sources: ListedSources = "all", *, escape_formulas: bool = False) -> str:
@@ -69,14 +71,32 @@ def _write_verdict(citation: Citation) -> str:
 
 def _write_text(answer: Answer, escape_formulas: bool) -> str:
     text = without_controls(answer.text)
+    if _count_cells(text) > len(text) + _MAX_MISSING_CELLS:
+        return _write_as_plain_text(text)
     reading = read(text, answer.sources)
     if any(len(containers_of(block)) > _MAX_DEPTH for block in reading.layout.blocks):
-        # No real answer gets here. The entity keeps the line from beginning a list or a heading.
-        return "&#32;" + as_markdown_text(text)
+        return _write_as_plain_text(text)
     places = places_in(answer, reading)
     formulas = sorted({*formula_spans(text, reading.layout)} & {*reading.literals}) if escape_formulas else []
     reading = _keep_formulas_whole(reading, formulas)
     return write_blocks(text, _blocks_to_show(reading), InlineWriter(reading, places, formulas))
+
+
+def _count_cells(text: str) -> int:
+    """Return at most how many cells the tables have, without parsing them. A blank line ends a table."""
+    cells = columns = 0
+    for line in text.replace("\r\n", "\n").replace("\r", "\n").split("\n"):
+        if not line.strip(" \t"):
+            columns = 0
+        elif not line.strip("|-: \t>"):
+            columns = max(columns, line.count("|") + 1)
+        cells += columns
+    return cells
+
+
+def _write_as_plain_text(text: str) -> str:
+    """No real answer needs this. The entity keeps the line from beginning a list or a heading."""
+    return "&#32;" + as_markdown_text(text)
 
 
 def _keep_formulas_whole(reading: Reading, formulas: list[Span]) -> Reading:

@@ -219,6 +219,14 @@ def test_absurd_nesting_is_shown_as_text(cite):
     assert html.count("<ul") == 1
 
 
+@pytest.mark.parametrize("line_end", ["\n", "\r\n", "\r", "\n> "])
+@pytest.mark.parametrize(("row", "is_table"), [("|b", False), ("|b" * 200, True)], ids=["short", "full"])
+def test_a_wide_table_is_shown_as_text_only_if_most_of_its_cells_are_missing(cite, line_end, row, is_table):
+    html = cite(line_end.join(["Wide [1]", "", "|a" * 200, "|-" * 200, *[row] * 50])).to_html("none")
+    assert ("<table" in html) == is_table
+    assert html.count("b</td>" if is_table else "|b") == 50 * row.count("b")
+
+
 def test_absurdly_nested_emphasis_loses_no_text(written):
     assert "Deep" in written("**" * 30_000 + "Deep" + "**" * 30_000).to_html()
 
