@@ -1,26 +1,42 @@
-"""Private documents beside the web. Only the question is searched for, and only once."""
+"""A LlamaIndex engine over a private handbook and the web, with each citation checked."""
 
-from llama_index.core import Document, SummaryIndex
-from llama_index.core.query_engine import RetrieverQueryEngine
-from llama_index.core.retrievers import QueryFusionRetriever
+from llama_index.core import Document, MockEmbedding, VectorStoreIndex
+from llama_index.core.llms import ChatMessage, ChatResponse, MockLLM
 from service import use_key_or_emulator
+from stand_ins import HANDBOOK, embed, write
 
-from llama_index.llms.shannon import Shannon
+from llama_index.llms.shannon import Shannon, answer_from
+from llama_index.query_engine.shannon import CitedQueryEngine
 from llama_index.retrievers.shannon import ShannonRetriever
+from shannon_search.evidence import PageReader, Verifier
 
-use_key_or_emulator()
 
-private = SummaryIndex.from_documents([Document(text="Our café brews green tea at 75 °C for two minutes.")])
+class HashedWords(MockEmbedding):
+    def _get_text_embedding(self, text):
+        return embed(text)
+
+    _get_query_embedding = _get_text_embedding
+
+
+class CopyingWriter(MockLLM):
+    def chat(self, messages, **kwargs):
+        return ChatResponse(message=ChatMessage(write(messages[0].content, messages[-1].content)))
+
+
+emulator = use_key_or_emulator()
+writer = CopyingWriter() if emulator else Shannon()  # search stays off: this model sees the private text
+
+pages = [
+    Document(text=text, metadata={"file_name": "handbook.pdf", "page_label": page})
+    for page, text in HANDBOOK.items()
+]
+handbook = VectorStoreIndex.from_documents(pages, embed_model=HashedWords(embed_dim=513)).as_retriever()
 web = ShannonRetriever(cited_only=True)
-llm = Shannon()  # search stays off: this model sees the private text
+verifier = Verifier(
+    reader=PageReader(allow_private=bool(emulator))
+)  # the emulator's pages are on this machine
 
-# With more than one query, the fusion would search once for each rewording.
-both = QueryFusionRetriever([private.as_retriever(), web], llm=llm, num_queries=1, similarity_top_k=6)
-response = RetrieverQueryEngine.from_args(both, llm=llm, response_mode="refine").query(
-    "How is green tea brewed?"
-)
+response = CitedQueryEngine([handbook, web], llm=writer, verifier=verifier).query("How is green tea brewed?")
 
-print(response)
-for node in response.source_nodes:
-    print("From", node.metadata.get("url", "our own notes"))
-print("Searches spent:", web.client.searches_today())
+print(answer_from(response).compact().to_markdown())
+print("\nSearches spent:", web.client.searches_today())

@@ -1,34 +1,33 @@
-"""A RAG chain: the retriever searches once for the bare question, and a model without search writes."""
+"""A LangChain RAG chain over a private handbook and the web. Only the question is searched for, once."""
 
-from langchain_core.output_parsers import StrOutputParser
-from langchain_core.prompts import ChatPromptTemplate
-from langchain_core.runnables import RunnableParallel, RunnablePassthrough
+from langchain_core.documents import Document
+from langchain_core.embeddings import Embeddings
+from langchain_core.messages import AIMessage
+from langchain_core.runnables import RunnableLambda
+from langchain_core.vectorstores import InMemoryVectorStore
 from service import use_key_or_emulator
+from stand_ins import HANDBOOK, embed, write
 
-from langchain_shannon import ChatShannon, ShannonRetriever
-from shannon_search import Answer
-
-use_key_or_emulator()
-
-INSTRUCTIONS = "Answer from these notes, and keep their markers:\n\n{notes}"
-prompt = ChatPromptTemplate([("system", INSTRUCTIONS), ("user", "{question}")])
+from langchain_shannon import ChatShannon, ShannonRetriever, answer_from, create_cited_chain
 
 
-def with_notes(found):
-    notes = (
-        f"{claim.removesuffix('.')} [{each.metadata['number']}]."
-        for each in found["documents"]
-        for claim in each.page_content.splitlines()
-    )
-    return {"notes": "\n".join(notes), "question": found["question"]}
+class HashedWords(Embeddings):
+    def embed_query(self, text):
+        return embed(text)
+
+    def embed_documents(self, texts):
+        return list(map(embed, texts))
 
 
-def as_answer(found):
-    """Link the markers to the documents, and keep only the sources that were used."""
-    return Answer.from_text(found["text"], [each.metadata for each in found["documents"]]).compact()
+if use_key_or_emulator():
+    writer = RunnableLambda(lambda messages: AIMessage(write(messages[0].text, messages[-1].text)))
+else:
+    writer = ChatShannon()  # search stays off: this model sees the private text
 
+pages = [
+    Document(text, metadata={"source": "/srv/handbook.pdf", "page": page}) for page, text in HANDBOOK.items()
+]
+handbook = InMemoryVectorStore.from_documents(pages, HashedWords()).as_retriever(search_kwargs={"k": 2})
+chain = create_cited_chain(writer, [handbook, ShannonRetriever(cited_only=True)])
 
-retrieve = RunnableParallel(documents=ShannonRetriever(cited_only=True), question=RunnablePassthrough())
-chain = retrieve.assign(text=with_notes | prompt | ChatShannon() | StrOutputParser()) | as_answer
-
-print(chain.invoke("How hot should water be for green tea?").to_markdown())
+print(answer_from(chain.invoke("How is green tea brewed?")).compact().to_markdown())

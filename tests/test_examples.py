@@ -23,9 +23,9 @@ PRINTED = {
     "conversation": "since 1883 [2]",
     "demo": "1966 [1]",
     "enrich_table": "/pages/lisbon-bridge.md,supported,1013",
-    "private_documents": "Searches spent: 1",
+    "private_documents": "[1] **supported**: Our café brews",
     "query_engine": "[1] The weather in Lisbon",
-    "rag_chain": "three minutes [[1]](http://127.0.0.1",
+    "rag_chain": "three minutes [[2]](http://127.0.0.1",
     "research_agent": "without a source**\n\n- Spring is the best time for a visit.",
     "spent_allowance": "Not backed by any search",
     "streaming_callbacks": "Searching for: How do bees dance?\nHoney bees",
@@ -43,7 +43,8 @@ def run(*arguments, **env):
 
 
 @pytest.mark.parametrize(
-    "name", sorted({path.stem for path in ROOT.glob("examples/*.py")} - {"service", "test_your_app"})
+    "name",
+    sorted({path.stem for path in ROOT.glob("examples/*.py")} - {"service", "stand_ins", "test_your_app"}),
 )
 def test_an_example_does_its_job_and_says_that_it_is_emulated(name):
     printed = run(f"examples/{name}.py")

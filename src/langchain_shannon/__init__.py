@@ -4,6 +4,7 @@ from shannon_search.integration import needs_extra
 
 with needs_extra("langchain"):
     from langchain_shannon.callbacks import ShannonCallbackHandler
+    from langchain_shannon.chains import create_cited_chain
     from langchain_shannon.chat_models import ChatShannon
     from langchain_shannon.cited_tools import cited_tool
     from langchain_shannon.documents import sources_from
@@ -19,6 +20,7 @@ __all__ = [
     "ShannonSearchTool",
     "answer_from",
     "cited_tool",
+    "create_cited_chain",
     "documents_from",
     "extraction_from",
     "message_from",

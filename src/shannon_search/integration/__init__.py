@@ -32,8 +32,16 @@ from shannon_search.extraction.forcing import FUNCTION as CITED_FUNCTION
 from shannon_search.extraction.forcing import forcing_params, refuse_unsearched
 from shannon_search.extraction.schema import Schema, schema_of
 from shannon_search.extras import needs_extra
-from shannon_search.integration.cited_prompt import format_passages
+from shannon_search.integration.cited_prompt import HOW_TO_CITE, format_passages, remove_old_markers
 from shannon_search.integration.cited_results import check_tool_naming, passages_result, report_result
+from shannon_search.integration.context import (
+    SEARCHING_WRITER,
+    Context,
+    Window,
+    build_context,
+    check_question,
+    check_verifier,
+)
 from shannon_search.integration.documents import Passage, SourceDocument, documents_by_source, make_passage
 from shannon_search.integration.message_form import (
     beside_text,
@@ -48,6 +56,7 @@ from shannon_search.integration.retrieval import (
     OnSearchLimit,
     RetrievalOptions,
     aretrieve,
+    count_web_documents,
     retrieve,
 )
 from shannon_search.integration.shared_client import HoldsClient, SearchFields, ToolBase
@@ -74,6 +83,8 @@ from shannon_search.wire.tool_arguments import arguments_json
 __all__ = [
     "ALL_FILTERED_OUT",
     "CITED_FUNCTION",
+    "HOW_TO_CITE",
+    "SEARCHING_WRITER",
     "TEAM_LOCK",
     "TOOL_DESCRIPTION",
     "TOOL_NAME",
@@ -82,6 +93,7 @@ __all__ = [
     "CheckedOptions",
     "ConnectionOptions",
     "Content",
+    "Context",
     "Delta",
     "EventStream",
     "Findings",
@@ -107,13 +119,18 @@ __all__ = [
     "Team",
     "ToolBase",
     "ToolScope",
+    "Window",
     "after_thinking",
     "aretrieve",
     "arguments_json",
     "asearch_result",
     "beside_text",
     "bibliography_after",
+    "build_context",
+    "check_question",
     "check_tool_naming",
+    "check_verifier",
+    "count_web_documents",
     "current_scope",
     "disarm_markers",
     "documents_by_source",
@@ -139,6 +156,7 @@ __all__ = [
     "query_of",
     "refuse_search_tool",
     "refuse_unsearched",
+    "remove_old_markers",
     "report_limit",
     "report_result",
     "resolve_cited",

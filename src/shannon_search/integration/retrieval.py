@@ -1,7 +1,9 @@
 """What both frameworks' retrievers do: one search, then documents, with the pages' own text on request."""
 
 import asyncio
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from contextvars import ContextVar
 from dataclasses import replace
 from typing import Any, Literal, Self
 
@@ -17,6 +19,8 @@ from shannon_search.searcher import Searcher
 
 Content = Literal["claims", "passages", "page"]
 OnSearchLimit = Literal["raise", "warn"]
+
+_COUNTS: ContextVar[list[int] | None] = ContextVar("shannon_web_documents", default=None)
 
 
 class RetrievalOptions(CheckedOptions):
@@ -51,6 +55,17 @@ class RetrievalOptions(CheckedOptions):
         return self
 
 
+@contextmanager
+def count_web_documents() -> Iterator[list[int]]:
+    """Collect how many documents each web retrieval gives, even from inside another retriever."""
+    counts: list[int] = []
+    token = _COUNTS.set(counts)
+    try:
+        yield counts
+    finally:
+        _COUNTS.reset(token)
+
+
 def retrieve(searcher: Searcher, options: RetrievalOptions, query: str) -> list[SourceDocument]:
     """Search for the bare query."""
     try:
@@ -79,13 +94,18 @@ def _handle_limit(error: SearchLimitError, options: RetrievalOptions) -> list[So
     if options.on_search_limit == "raise":
         raise error
     warn_the_caller(f"No search was made, so the retriever returns nothing. {error}", NoSourcesWarning)
-    return []
+    return _count([])
 
 
 def _choose_documents(answer: Answer, options: RetrievalOptions) -> list[SourceDocument]:
-    return [each for each in documents_by_url(answer) if each.source.cited or not options.cited_only][
-        : options.k
-    ]
+    wanted = [each for each in documents_by_url(answer) if each.source.cited or not options.cited_only]
+    return _count(wanted[: options.k])
+
+
+def _count(documents: list[SourceDocument]) -> list[SourceDocument]:
+    if (counts := _COUNTS.get()) is not None:
+        counts.append(len(documents))
+    return documents
 
 
 def _with_pages(
