@@ -49,13 +49,13 @@ class ShannonCallbackHandler(BaseCallbackHandler):
         self, serialized: dict[str, Any], messages: list[list[BaseMessage]], **kwargs: Any
     ) -> Any:
         """Call `on_search_start` for a searching run of the model."""
-        if not _is_searching(kwargs):
+        if not is_searching(kwargs):
             return self._run_hooks([], kwargs)
         return self._run_hooks([(self.on_search_start, query_of(wire_messages(messages[0])))], kwargs)
 
     def on_llm_start(self, serialized: dict[str, Any], prompts: list[str], **kwargs: Any) -> Any:
         """Call `on_search_start` for the search of a tool or a retriever."""
-        return self._run_hooks([(self.on_search_start, prompts[0])] if _is_searching(kwargs) else [], kwargs)
+        return self._run_hooks([(self.on_search_start, prompts[0])] if is_searching(kwargs) else [], kwargs)
 
     def on_llm_end(self, response: LLMResult, **kwargs: Any) -> Any:
         """Call `on_sources` and `on_citations` for a searching run."""
@@ -94,7 +94,8 @@ class ShannonCallbackHandler(BaseCallbackHandler):
                 setattr(cls, name, _declare_async(getattr(cls, name)))
 
 
-def _is_searching(run: dict[str, Any]) -> bool:
+def is_searching(run: dict[str, Any]) -> bool:
+    """Whether the keywords of a callback are those of a search's start."""
     params = run.get("invocation_params") or {}
     return params.get("_type") == PROVIDER and params.get("web_search") is True
 

@@ -38,13 +38,13 @@ class EventStream:
 
     def add_sources(self, sources: Iterable[Source]) -> list[Event]:
         """Sources have arrived, under their final numbers. The answer has cited none of them yet."""
-        uncited = [source.model_copy(update={"cited": False}) for source in sources]
-        self.recall_sources(uncited)
-        return self._send_sources(uncited)
+        new = [each.model_copy(update={"cited": False}) for each in sources if not self._was_sent(each)]
+        self.recall_sources([*self._known_list, *new])
+        return self._send_sources(new)
 
     def recall_sources(self, sources: Iterable[Source]) -> None:
-        """The writer may also cite these, of an earlier turn. Each is sent before its first citation."""
-        self._known.update((source.number, source) for source in sources)
+        """These are all that the writer may cite. An earlier turn's is sent before its first citation."""
+        self._known = {source.number: source for source in sources}
         self._known_list = list(self._known.values())
 
     def add_text(self, piece: str) -> list[Event]:

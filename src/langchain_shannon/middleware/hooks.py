@@ -11,6 +11,7 @@ from langgraph.runtime import Runtime
 from langgraph.types import Command
 
 from langchain_shannon.cited_tools import CitedTool
+from langchain_shannon.events.writing import Writing
 from langchain_shannon.middleware.reconciling import prepare_for_model
 from langchain_shannon.middleware.replies import Reply
 from langchain_shannon.middleware.results import limit_message, with_scope_findings
@@ -111,7 +112,9 @@ class ShannonMiddleware(AgentMiddleware[CitedState, Any, Any]):
     ) -> ModelResponse[Any]:
         """Send the history with other people's markers disarmed, and put citations on a final reply."""
         thread = Thread(request.state)
-        reply = Reply(handler(_prepare_request(request, thread)), thread, _history_of(request))
+        with _writing(request, thread).entered():
+            response = handler(_prepare_request(request, thread))
+        reply = Reply(response, thread, _history_of(request))
         if self._verifier and reply.answer:
             return reply.finish(self._verifier.verify(reply.extraction() or reply.answer))
         return reply.finish(None)
@@ -123,7 +126,9 @@ class ShannonMiddleware(AgentMiddleware[CitedState, Any, Any]):
     ) -> ModelResponse[Any]:
         """Like `wrap_model_call`, asynchronously."""
         thread = Thread(request.state)
-        reply = Reply(await handler(_prepare_request(request, thread)), thread, _history_of(request))
+        with _writing(request, thread).entered():
+            response = await handler(_prepare_request(request, thread))
+        reply = Reply(response, thread, _history_of(request))
         if self._verifier and reply.answer:
             return reply.finish(await self._verifier.averify(reply.extraction() or reply.answer))
         return reply.finish(None)
@@ -167,6 +172,10 @@ class ShannonMiddleware(AgentMiddleware[CitedState, Any, Any]):
 def _check_limit(name: str, limit: int | None) -> None:
     if limit is not None and (type(limit) is not int or limit < 0):
         raise ValueError(f"{name} must be a whole number from 0, not {limit!r}.")
+
+
+def _writing(request: ModelRequest[Any], thread: Thread) -> Writing:
+    return Writing(request.messages, lambda: thread.team.sources().values())
 
 
 def _prepare_request(request: ModelRequest[Any], thread: Thread) -> ModelRequest[Any]:

@@ -1,0 +1,43 @@
+"""How the middleware and the cited chain say which model call writes the answer, and from which sources."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
+from dataclasses import dataclass
+
+from langchain_core.messages import BaseMessage
+
+from shannon_search import Source
+
+CURRENT: ContextVar["Writing | None"] = ContextVar("shannon_writing", default=None)
+
+
+@dataclass
+class Writing:
+    """A request for a reply. Other middleware may answer it with several model calls, or make its own."""
+
+    messages: Sequence[BaseMessage] = ()
+    """Empty if any call is the writer's."""
+    list_sources: Callable[[], Iterable[Source]] = list
+    """Returns all that the reply may cite. It is called only if someone watches."""
+    has_new_sources: bool = False
+    """Whether they were all found for this reply. An agent's are shown as its tools find them."""
+    has_reply: bool = False
+
+    @contextmanager
+    def entered(self) -> Iterator[None]:
+        """Be the request of the model calls in a block."""
+        token = CURRENT.set(self)
+        try:
+            yield
+        finally:
+            CURRENT.reset(token)
+
+    def is_answered_by(self, prompt: Sequence[BaseMessage]) -> bool:
+        """Whether a call with this prompt is the writer's, a retry or a fallback, rather than a judge's."""
+        if not self.messages:
+            return True
+        last = self.messages[-1]
+        # A reminder may follow the conversation. But once there is a reply, what follows is about that.
+        candidates = prompt[-1:] if self.has_reply else prompt
+        return any((each.type, each.id) == (last.type, last.id) for each in candidates)

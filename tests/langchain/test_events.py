@@ -1,0 +1,406 @@
+import asyncio
+import json
+import operator
+import re
+import threading
+from typing import Annotated, TypedDict
+
+import pytest
+from langchain.agents import create_agent
+from langchain.agents.middleware import (
+    HumanInTheLoopMiddleware,
+    ModelCallLimitMiddleware,
+    ModelFallbackMiddleware,
+    ModelRetryMiddleware,
+    PIIMiddleware,
+    SummarizationMiddleware,
+    after_model,
+    wrap_model_call,
+)
+from langchain.agents.structured_output import ToolStrategy
+from langchain_core.caches import InMemoryCache
+from langchain_core.callbacks import BaseCallbackHandler, CallbackManager
+from langchain_core.documents import Document
+from langchain_core.language_models import BaseChatModel
+from langchain_core.messages import AIMessage, AIMessageChunk
+from langchain_core.output_parsers import StrOutputParser
+from langchain_core.outputs import ChatGeneration, ChatGenerationChunk, ChatResult
+from langchain_core.prompts import ChatPromptTemplate
+from langchain_core.retrievers import BaseRetriever
+from langchain_core.runnables import RunnableLambda
+from langchain_core.tools import tool
+from langchain_openai import ChatOpenAI
+from langgraph.checkpoint.memory import InMemorySaver
+from langgraph.graph import START, MessagesState, StateGraph
+from langgraph.types import Command, Send
+from pydantic import BaseModel
+
+from langchain_shannon import ChatShannon, acited_events, answer_from, cited_events, cited_tool, message_from
+from langchain_shannon.middleware import ShannonMiddleware
+from shannon_search import Bibliography, IncompleteReplyError
+from shannon_search.evidence import Check, Verifier
+from shannon_search.testing import RawReply
+from tests.events import check, kinds, of_type, text_of
+from tests.replies import CITED, QUESTION, TEXT, EndlessStream, chunk, eventually, sse
+
+BEES = "How do bees dance?"
+ASKED = {"messages": QUESTION}
+THREAD = {"configurable": {"thread_id": "one"}}
+ANSWER = "It is old [1]. It is red [2] as well."
+LIVE = "text citation text citation text answer"
+
+
+class Model(BaseChatModel):
+    """Gives its replies in turn, word by word. A text that ends in "!" breaks off with an error."""
+
+    replies: list
+
+    @property
+    def _llm_type(self):
+        return "scripted"
+
+    def bind_tools(self, tools, **kwargs):
+        return self
+
+    def _next_reply(self):
+        reply = self.replies.pop(0)
+        return AIMessage(reply) if isinstance(reply, str) else reply
+
+    def _generate(self, messages, *args, **kwargs):
+        return ChatResult(generations=[ChatGeneration(message=self._next_reply())])
+
+    def _stream(self, messages, *args, **kwargs):
+        reply = self._next_reply()
+        for word in re.findall(r"\s*\S+", reply.text):
+            yield ChatGenerationChunk(message=AIMessageChunk([{"type": "text", "text": word, "index": 0}]))
+        if reply.text.endswith("!"):
+            raise ConnectionError("It broke off.")
+        yield ChatGenerationChunk(message=AIMessageChunk([], tool_calls=reply.tool_calls))
+
+
+def model(*replies, **options):
+    return Model(replies=list(replies), **options)
+
+
+def calling(name="search_web", text="", **args):
+    return AIMessage(text, tool_calls=[{"name": name, "args": args, "id": json.dumps(args)}])
+
+
+SEARCH = calling(query=QUESTION)
+
+
+def agent(*replies, tools=(), before=(), after=(), writer=None, verifier=None, **options):
+    middleware = [*before, ShannonMiddleware(verifier=verifier), *after]
+    return create_agent(writer or model(*replies), tools, middleware=middleware, **options)
+
+
+def _drive_async(*arguments):
+    events = acited_events(*arguments)
+    with asyncio.Runner() as runner:
+
+        async def wait_for(step):
+            return await step
+
+        try:
+            while event := runner.run(wait_for(anext(events, None))):
+                yield event
+        finally:
+            runner.run(wait_for(events.aclose()))
+
+
+@pytest.fixture(params=[cited_events, _drive_async], ids=["sync", "async"])
+def stream(request, emulator):
+    return request.param
+
+
+@pytest.fixture
+def run(stream):
+    def run(*arguments):
+        events = list(stream(*arguments))
+        check(events)
+        return events
+
+    return run
+
+
+@pytest.mark.parametrize(
+    "make",
+    [
+        lambda: ChatShannon(web_search=True),
+        lambda: ChatShannon(output_version="v1").bind(web_search=True),
+        lambda: ChatShannon(web_search=True, disable_streaming=True),
+        lambda: ChatShannon(web_search=True).with_retry(),
+        lambda: ChatShannon(web_search=True) | StrOutputParser(),
+        lambda: ChatShannon(web_search=True) | answer_from,
+        lambda: ChatPromptTemplate([("user", "{question}")]) | ChatShannon(web_search=True),
+        lambda: RunnableLambda(lambda question: {"reply": ChatShannon(web_search=True).invoke(question)}),
+    ],
+)
+def test_a_searching_model_gives_its_citations_at_the_end(emulator, client, run, make):
+    emulator.responder = lambda _: CITED
+    events = run(make(), QUESTION)
+    assert kinds(events) in ("search text source citation answer", "search source text citation answer")
+    assert (events[0].query, events[-1].answer) == (QUESTION, client.search(QUESTION))
+
+
+@pytest.mark.parametrize(
+    "make", [ChatShannon, lambda: model("So [1] it is."), lambda: model("So it is.") | StrOutputParser()]
+)
+def test_a_model_without_search_gives_text(run, make):
+    events = run(make(), [("user", QUESTION)])
+    assert (kinds(events), len(events) > 3) == ("text answer", True)
+
+
+def test_a_cached_reply_spends_no_search(emulator, run):
+    llm = ChatShannon(web_search=True, cache=InMemoryCache())
+    assert run(llm, QUESTION)[-1].answer.citations == run(llm, QUESTION)[-1].answer.citations != []
+    assert len(emulator.requests) == 1
+
+
+def test_a_chain_that_renumbers_shows_only_the_final_numbers(emulator, run):
+    emulator.script(CITED)
+    bibliography = Bibliography()
+    bibliography.register([{"url": "https://earlier.example/"}])
+    events = run(ChatShannon(web_search=True) | answer_from | bibliography.add | message_from, QUESTION)
+    assert [each.source.number for each in of_type(events, "source")] == [2, 3, 4]
+    assert not of_type(events, "step")
+
+
+def test_a_chain_shows_only_its_last_models_text(run):
+    chain = model("A better question.") | StrOutputParser() | model("So it is.")
+    assert text_of(run(chain, QUESTION)) == "So it is."
+
+
+def test_an_agents_citations_come_as_it_writes(run):
+    events = run(agent(calling(text="Let me look.", query=QUESTION), ANSWER), ASKED)
+    assert kinds(events) == f"text step search source {LIVE}"
+    assert (of_type(events, "search")[0].query, events[-1].answer.text) == (QUESTION, ANSWER)
+
+
+def test_an_agent_with_our_model(run):
+    assert run(agent(writer=ChatShannon()), ASKED)[-1].answer.citations
+
+
+def test_an_earlier_turns_source_comes_before_its_citation(run):
+    graph = agent(
+        SEARCH, ANSWER, calling(query=BEES), "Bees [6] on it [2] now.", checkpointer=InMemorySaver()
+    )
+    run(graph, ASKED, THREAD)
+    events = run(graph, {"messages": BEES}, THREAD)
+    assert kinds(events) == "search source text citation text source citation answer"
+    assert [each.source.number for each in of_type(events, "source")] == [6, 7, 2]
+
+
+def test_subagents_and_models_in_tools_show_searches_and_sources_but_no_text(run):
+    @tool
+    def research(query: str):
+        """Ask a colleague."""
+        model("Hidden thoughts.").invoke(query)
+        return agent(SEARCH, "Hidden report [1].").invoke({"messages": query})["messages"][-1].text
+
+    events = run(agent(calling("research", query=QUESTION), ANSWER, tools=[research]), ASKED)
+    assert (kinds(events), text_of(events)) == (f"search source {LIVE}", ANSWER)
+
+
+class Handbook(BaseRetriever):
+    def _get_relevant_documents(self, query):
+        return [Document(f"Secret {page}.", metadata={"source": "book.pdf", "page": page}) for page in (1, 2)]
+
+
+def test_private_passages_are_sources_without_their_text(run):
+    handbook = cited_tool(Handbook(), name="handbook", description="Search it.")
+    events = run(agent(calling("handbook", query=QUESTION), ANSWER, tools=[handbook]), ASKED)
+    assert kinds(events) == f"source {LIVE}"
+    assert "Secret" not in "".join(each.model_dump_json() for each in events)
+
+
+def test_a_summarizer_and_judges_stay_out(run):
+    class Judge:
+        def check(self, claim, text):
+            model("Hidden verdict.").invoke(claim)
+            return Check("supported", text, 1.0)
+
+    @wrap_model_call
+    def grade(request, handler):
+        response = handler(request)
+        model("Hidden grade.").invoke([*request.messages, *response.result])
+        return response
+
+    @wrap_model_call
+    async def agrade(request, handler):
+        response = await handler(request)
+        await model("Hidden grade.").ainvoke([*request.messages, *response.result])
+        return response
+
+    type(grade).awrap_model_call = type(agrade).awrap_model_call
+    summarizer = model("Hidden summary.", "Hidden summary.")
+    graph = agent(
+        calling("handbook", query=QUESTION),
+        ANSWER,
+        tools=[cited_tool(Handbook(), name="handbook", description="Search it.")],
+        before=[SummarizationMiddleware(summarizer, trigger=("messages", 3), keep=("messages", 2))],
+        after=[grade],
+        verifier=Verifier(judge=Judge()),
+    )
+    events = run(graph, ASKED)
+    assert (kinds(events), text_of(events), len(summarizer.replies)) == (f"source {LIVE}", ANSWER, 1)
+    assert {each.verdict for each in events[-1].answer.citations} == {"supported"}
+
+
+@pytest.mark.parametrize("side", ["before", "after"])
+@pytest.mark.parametrize(
+    "make", [lambda: ModelRetryMiddleware(initial_delay=0), lambda: ModelFallbackMiddleware(model(ANSWER))]
+)
+def test_a_failed_model_call_is_a_step(run, side, make):
+    events = run(agent(SEARCH, "It is [3] not!", ANSWER, **{side: [make()]}), ASKED)
+    assert kinds(events) == f"search source text citation step {LIVE}"
+
+
+def test_a_bare_models_fallback_is_a_step(run):
+    assert kinds(run(model("It is!").with_fallbacks([model("So.")]), QUESTION)) == "text step text answer"
+
+
+def test_a_writer_that_does_not_stream(run):
+    writer = model(calling(text="Let me look.", query=QUESTION), ANSWER, disable_streaming=True)
+    assert kinds(run(agent(writer=writer), ASKED)) == "text step search source text citation answer"
+
+
+def test_an_edited_reply_comes_again(run):
+    @after_model
+    def edit(state, runtime):
+        last = state["messages"][-1]
+        return None if last.tool_calls else {"messages": [AIMessage("New [2].", id=last.id)]}
+
+    events = run(agent(SEARCH, ANSWER, before=[edit]), ASKED)
+    assert kinds(events).endswith("citation text step text citation answer")
+    assert events[-1].answer.text == "New [2]."
+
+
+def test_a_writer_tagged_nostream_is_not_shown_before_it_is_redacted(run):
+    writer = model(SEARCH, "Ask ann@site.example [1].", tags=["nostream"])
+    events = run(agent(writer=writer, after=[PIIMiddleware("email", apply_to_output=True)]), ASKED)
+    assert text_of(events) == "Ask [REDACTED_EMAIL] [1]."
+
+
+def test_a_run_that_a_limit_ends(run):
+    events = run(agent(SEARCH, before=[ModelCallLimitMiddleware(run_limit=1)]), ASKED)
+    assert "limit" in events[-1].answer.text
+
+
+def test_structured_output_is_its_json(run):
+    class Bridge(BaseModel):
+        age: str
+
+    graph = agent(SEARCH, calling("Bridge", age="Old [1]."), response_format=ToolStrategy(Bridge))
+    assert [each.claim for each in run(graph, ASKED)[-1].answer.citations] == ["Old."]
+
+
+def test_an_interrupt_ends_in_an_empty_answer_and_the_run_resumes(run):
+    approval = HumanInTheLoopMiddleware({"search_web": True})
+    first = calling(text="Let me look.", query=QUESTION)
+    graph = agent(first, ANSWER, before=[approval], checkpointer=InMemorySaver())
+    events = run(graph, ASKED, THREAD)
+    assert (kinds(events), events[-1].answer.finish_reason) == ("text step answer", "interrupt")
+    events = run(graph, Command(resume={"decisions": [{"type": "approve"}]}), THREAD)
+    assert kinds(events) == f"search source {LIVE}"
+
+
+class Graded(TypedDict):
+    question: str
+    report: str
+    grades: Annotated[list, operator.add]
+
+
+def test_an_agent_among_other_nodes(run):
+    def grade(state):
+        return {"grades": [model("Hidden grade.").invoke(state["question"]).text]}
+
+    def write(state):
+        return {"report": agent(SEARCH, ANSWER).invoke({"messages": state["question"]})["messages"][-1].text}
+
+    graph = StateGraph(Graded).add_sequence([("route", grade), ("write", write), ("grade", grade)])
+    graph.add_node("guard", lambda state: {}).add_edge("route", "guard").add_edge(START, "route")
+    events = run(graph.compile(), {"question": QUESTION})
+    assert (kinds(events), text_of(events)) == (f"search source {LIVE}", ANSWER)
+
+
+def test_a_searching_model_in_a_graph(emulator, run):
+    emulator.script(CITED)
+    graph = StateGraph(MessagesState).add_edge(START, "chat")
+    graph.add_node("chat", lambda state: {"messages": ChatShannon(web_search=True).invoke(state["messages"])})
+    events = run(graph.compile(), ASKED)
+    assert (kinds(events), text_of(events)) == ("search text source citation answer", TEXT)
+
+
+@pytest.mark.parametrize("is_sent", [True, False])
+def test_the_provisional_numbers_of_parallel_nodes_are_left_out(run, is_sent):
+    graph = StateGraph(ShannonMiddleware.state_schema)
+    graph.add_node("write", agent("It is old [1]. Bees dance [6] as well."))
+    for name, query in {"bridge": QUESTION, "bees": BEES}.items():
+        graph.add_node(name, agent(calling(query=query), "Hidden [1].")).add_edge(name, "write")
+    graph.add_conditional_edges(
+        START, lambda state: [Send(name, state) if is_sent else name for name in ("bridge", "bees")]
+    )
+    events = run(graph.compile(), ASKED)
+    assert kinds(events) == "search text source citation text source citation text answer"
+    assert "Hidden" not in text_of(events)
+
+
+@pytest.mark.parametrize("as_manager", [False, True])
+@pytest.mark.parametrize("is_agent", [False, True])
+def test_the_users_callbacks_go_on(run, is_agent, as_manager):
+    class Tokens(BaseCallbackHandler):
+        text = ""
+
+        def on_llm_new_token(self, token, **kwargs):
+            self.text += token
+
+    tokens = Tokens()
+    config = {"callbacks": CallbackManager([tokens], [tokens]) if as_manager else [tokens]}
+    arguments = (agent(writer=ChatShannon()), ASKED) if is_agent else (ChatShannon(), QUESTION)
+    assert text_of(run(*arguments, config)) == tokens.text
+    assert (config["callbacks"].handlers if as_manager else config["callbacks"]) == [tokens]
+
+
+def retrying_agent(writer):
+    return agent(writer=writer, after=[ModelRetryMiddleware(initial_delay=0)]), ASKED
+
+
+@pytest.mark.parametrize(
+    "make",
+    [
+        lambda url: (ChatShannon(web_search=True).bind(max_tokens=9), QUESTION),
+        lambda url: (ChatShannon(web_search=True) | StrOutputParser(), QUESTION),
+        lambda url: retrying_agent(ChatShannon()),
+        lambda url: retrying_agent(ChatOpenAI(base_url=url, api_key="key")),
+    ],
+)
+def test_closing_stops_the_run_and_hangs_up(emulator, stream, make):
+    emulator.script(RawReply(endless := EndlessStream()))
+    events = stream(*make(emulator.base_url))
+    next(each for each in events if each.type == "text")
+    events.close()
+    assert endless.hung_up.wait(30)
+    eventually(lambda: "cited_events" not in [each.name for each in threading.enumerate()])
+    assert len(emulator.requests) == 1
+
+
+def test_closing_at_the_search_event_spends_no_search(emulator):
+    events = cited_events(agent(SEARCH, ANSWER), ASKED)
+    assert next(events).type == "search"
+    events.close()
+    assert emulator.requests == []
+
+
+@pytest.mark.parametrize("is_agent", [False, True])
+def test_an_error_comes_after_the_events_before_it(emulator, stream, is_agent):
+    emulator.script(RawReply([sse(chunk({"content": "Old"}))]))
+    events = stream(agent(writer=ChatShannon()), ASKED) if is_agent else stream(ChatShannon(), QUESTION)
+    assert next(events).text == "Old"
+    with pytest.raises(IncompleteReplyError):
+        next(events)
+
+
+def test_a_graph_that_is_not_compiled_is_refused():
+    with pytest.raises(TypeError, match="compiled graph, not StateGraph"):
+        cited_events(StateGraph(MessagesState), ASKED)
