@@ -35,6 +35,7 @@ nav:
   - Guides:
       - langchain.md
       - llama-index.md
+      - documents.md
       - agents.md
       - extraction.md
       - citations.md

@@ -59,8 +59,9 @@ def test_the_agent_searches_once_and_its_model_reads_the_sources(run_example, em
     output = run_example(emulator.env)
 
     assert emulator.searches == 1
-    assert [bool(request.body.get("web_search")) for request in emulator.requests] == [False, True, False]
-    asking, searching, answering = (request.body for request in emulator.requests)
+    asking, searching, answering, *recording = (request.body for request in emulator.requests)
+    assert [bool(body.get("web_search")) for body in (asking, searching, answering)] == [False, True, False]
+    assert len(recording) == output.count("\nData:")
 
     offered = {tool["function"]["name"]: tool["function"] for tool in asking["tools"]}
     tool = offered["search_web"]
@@ -92,3 +93,14 @@ def test_without_a_key_it_runs_against_the_emulator_and_says_so(run_example):
 
     assert "EMULATOR, not the real service" in answer
     assert bibliography.startswith("[1] The waggle dance - http://127.0.0.1:")
+
+
+@pytest.mark.parametrize(
+    "run_example", [EXAMPLES[0].with_name("with_pydantic_ai.py")], indirect=True, ids=["with_pydantic_ai"]
+)
+def test_cited_output_resolves_to_data_without_markers(run_example):
+    data, first_source, *_ = run_example({}).partition("\nData: ")[2].splitlines()
+
+    assert "bees dance" in data
+    assert "[" not in data
+    assert first_source.startswith("summary is from http://127.0.0.1:")
