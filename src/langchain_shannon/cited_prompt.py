@@ -52,11 +52,11 @@ class Conversation:
         """Read a question, a list of messages, or a dict that has them under `messages`."""
         if isinstance(given, Mapping) and "messages" in given:
             given = given["messages"]
-        if not isinstance(given, str | list | tuple | PromptValue):
+        if not isinstance(given, str | BaseMessage | list | tuple | PromptValue):
             raise TypeError(
                 f"The input must be a question or a list of messages, not {type(given).__name__}."
             )
-        messages = convert_to_messages([given] if isinstance(given, str) else given)
+        messages = convert_to_messages([given] if isinstance(given, str | BaseMessage) else given)
         system: list[BaseMessage] = []
         while messages and isinstance(messages[0], SystemMessage):
             system.append(messages.pop(0))

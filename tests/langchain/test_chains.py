@@ -9,7 +9,7 @@ from langchain_core.callbacks import get_usage_metadata_callback
 from langchain_core.documents import Document
 from langchain_core.embeddings import Embeddings
 from langchain_core.language_models import BaseChatModel
-from langchain_core.messages import AIMessage, AIMessageChunk
+from langchain_core.messages import AIMessage, AIMessageChunk, HumanMessage
 from langchain_core.outputs import ChatGeneration, ChatGenerationChunk, ChatResult
 from langchain_core.prompts import ChatPromptTemplate
 from langchain_core.runnables import ConfigurableField, RunnableLambda
@@ -160,6 +160,11 @@ def test_of_a_history_only_the_question_is_searched_and_old_markers_link_nowhere
     system, *rest = (message.text for message in writer.prompts[0])
     assert system.startswith("Be brief.\n\nWrite French.\n\nAnswer from the sources")
     assert rest == ["Our secret [1?] is safe.", "Bees dance. See `a[1]` and argv[2?].", "Is [2?] about tea?"]
+
+
+@pytest.mark.parametrize("given", [HumanMessage(QUESTION), {"messages": [{"role": "user", "content": QUESTION}]}])
+def test_one_message_or_an_agents_input_will_do(handbook, given):
+    assert answer_from(create_cited_chain(Writer(), handbook).invoke(given)).citations[0].number == 1
 
 
 def test_a_template_takes_the_place_of_the_prompt():

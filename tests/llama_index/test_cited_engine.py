@@ -208,4 +208,6 @@ def test_bad_input_is_refused_before_a_search(emulator):
         engine.query(QUESTION)
     with pytest.raises(TypeError, match="as_retriever"):
         CitedQueryEngine(index_of(MockEmbedding(embed_dim=4)), llm=Writer())
+    with pytest.raises(TypeError, match="llm must be an LLM"):
+        CitedQueryEngine(ShannonRetriever(), llm="gpt")
     assert emulator.requests == []

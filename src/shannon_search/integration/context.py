@@ -3,8 +3,10 @@
 The cited chain of LangChain and the cited query engine of LlamaIndex share it.
 """
 
+import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import islice
 from typing import NamedTuple
 
 from shannon_search.allowance.no_sources import warn_the_caller
@@ -19,6 +21,7 @@ SEARCHING_WRITER = (
 )
 
 _SHORTEST_EXCERPT = 80
+_LONGEST_WORD = 40
 _TOKENS_AROUND_A_PASSAGE = 2
 
 
@@ -48,15 +51,17 @@ class Window:
 
     def __init__(self, size: int | None, prompt: str, count: Callable[[str], int] = _estimate_tokens) -> None:
         self._count = count
-        self.room = None if size is None else size - count(prompt)
-        if size is not None and self.room is not None and self.room <= 0:
+        self.room = math.inf if size is None else size - count(prompt)
+        if self.room <= 0:
             raise ValueError(
-                f"The prompt takes about {size - self.room} tokens without any passage, and the writer's "
+                f"The prompt takes about {count(prompt)} tokens without any passage, and the writer's "
                 f"window has room for {size}. Shorten the question or the history."
             )
 
     def measure(self, passage: Passage) -> int:
-        """Return the tokens that a passage takes."""
+        """Return the tokens that a passage takes, or at least more than the room if it cannot fit."""
+        if (bare := self._count(passage.content)) > self.room:
+            return bare  # formatting reads the text for markers, which is slow for a whole book
         return self._count(format_passages([passage])) + _TOKENS_AROUND_A_PASSAGE
 
 
@@ -119,7 +124,7 @@ def _distinct_by_rank(results: Sequence[Sequence[Passage]]) -> Iterator[tuple[_O
 
 def _fit(found: dict[_Origin, Passage], window: Window) -> dict[_Origin, Passage]:
     """Keep the best of each retriever's passages, up to its first that does not fit."""
-    if window.room is None:
+    if window.room == math.inf:
         return found
     kept, left, finished = {}, window.room, set()
     for origin, passage in found.items():
@@ -130,20 +135,24 @@ def _fit(found: dict[_Origin, Passage], window: Window) -> dict[_Origin, Passage
             left -= size
         elif size <= window.room:  # one that could never fit must not shut out those below it
             finished.add(origin.retriever)
-    if found and not kept:
-        origin, passage = next(iter(found.items()))
+    return kept or _shorten_the_best(found, window)
+
+
+def _shorten_the_best(found: dict[_Origin, Passage], window: Window) -> dict[_Origin, Passage]:
+    """Where no passage fits whole, the start of the best is better than none."""
+    for origin, passage in islice(found.items(), 1):
         while len(passage.content) > _SHORTEST_EXCERPT:
-            passage = passage._replace(content=_shorten(passage.content))
+            passage = passage._replace(content=_drop_last_quarter(passage.content))
             if window.measure(passage) <= window.room:
                 return {origin: passage}
-    return kept
+    return {}
 
 
-def _shorten(content: str) -> str:
-    """Drop the last quarter, and the word or number that this would split."""
+def _drop_last_quarter(content: str) -> str:
+    """Also drop the word or number that this would split, unless the script has no spaces."""
     start = content[: len(content) * 3 // 4]
     whole_words = start.rpartition(" ")[0]
-    return whole_words if len(start) - len(whole_words) < _SHORTEST_EXCERPT // 2 else start
+    return whole_words if len(start) - len(whole_words) < _LONGEST_WORD else start
 
 
 def check_question(question: str) -> str:

@@ -67,7 +67,6 @@ class CitedQueryEngine(BaseQueryEngine):
         streaming: Return the tokens as they arrive. The nodes and `metadata["sources"]` are there at once,
             and the rest of the metadata when the stream ends.
         verifier: Checks each citation before the answer is complete.
-        callback_manager: LlamaIndex's callbacks. By default, those of `Settings`.
 
     Raises:
         ValueError: The LLM searches, or there is no retriever.
@@ -90,9 +89,8 @@ class CitedQueryEngine(BaseQueryEngine):
         *,
         streaming: bool = False,
         verifier: "Verifier | None" = None,
-        callback_manager: CallbackManager | None = None,
     ) -> None:
-        super().__init__(callback_manager or Settings.callback_manager)
+        super().__init__(Settings.callback_manager)
         self._retrievers = list(retrievers) if isinstance(retrievers, Sequence) else [retrievers]
         if not self._retrievers:
             raise ValueError("retrievers is empty. Give at least one.")
@@ -100,6 +98,8 @@ class CitedQueryEngine(BaseQueryEngine):
             if not isinstance(each, BaseRetriever):
                 raise TypeError(f"{type(each).__name__} is no retriever. For an index, call as_retriever().")
         self._llm = llm or Settings.llm
+        if not isinstance(self._llm, LLM):
+            raise TypeError(f"llm must be an LLM, not {type(self._llm).__name__}.")
         _refuse_searching(self._llm)
         check_verifier(verifier)
         self._streaming = streaming
@@ -246,7 +246,7 @@ def _select(found: list[_Nodes], web_counts: list[int], window: Window) -> tuple
 
 
 def _cite(reply: ChatResponse, context: Context, streamed: str | None = None) -> Answer:
-    answer = context.cite(reply.message.content or "" if streamed is None else streamed)
+    answer = context.cite((reply.message.content or "") if streamed is None else streamed)
     if not reply.message.additional_kwargs.get("search_status"):
         return answer
     own = answer_from(reply)  # the writer is `Shannon`, or wraps it
