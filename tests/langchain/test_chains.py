@@ -45,7 +45,10 @@ class HashedWords(Embeddings):
 
 class Writer(BaseChatModel):
     prompts: list = []  # noqa: RUF012
-    _llm_type = "copying"
+
+    @property
+    def _llm_type(self):
+        return "copying"
 
     def _write(self, messages):
         self.prompts.append(messages)
@@ -162,7 +165,9 @@ def test_of_a_history_only_the_question_is_searched_and_old_markers_link_nowhere
     assert rest == ["Our secret [1?] is safe.", "Bees dance. See `a[1]` and argv[2?].", "Is [2?] about tea?"]
 
 
-@pytest.mark.parametrize("given", [HumanMessage(QUESTION), {"messages": [{"role": "user", "content": QUESTION}]}])
+@pytest.mark.parametrize(
+    "given", [HumanMessage(QUESTION), {"messages": [{"role": "user", "content": QUESTION}]}]
+)
 def test_one_message_or_an_agents_input_will_do(handbook, given):
     assert answer_from(create_cited_chain(Writer(), handbook).invoke(given)).citations[0].number == 1
 
