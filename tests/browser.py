@@ -1,5 +1,6 @@
 """Chromium, Node.js and a web server on loopback, for the tests of front ends."""
 
+import json
 import os
 import shutil
 import socket
@@ -10,6 +11,8 @@ from pathlib import Path
 
 import uvicorn
 from playwright.sync_api import expect, sync_playwright
+
+from shannon_search.testing import RawReply, Reply
 
 NPM_PACKAGES = Path(__file__).parents[1] / ".venv-ai-sdk"
 PATIENCE = 30
@@ -56,3 +59,29 @@ def run_node(*command, input):
     folders = [NPM_PACKAGES / "node" / "bin", NPM_PACKAGES / "node_modules" / ".bin", os.environ["PATH"]]
     env = os.environ | {"PATH": os.pathsep.join(map(str, folders))}
     return subprocess.check_output(command, input=input, encoding="utf-8", cwd=NPM_PACKAGES, env=env)
+
+
+def script_search(emulator, sources, answer):
+    """Have an agent search once, find `sources`, and write `answer`."""
+    call = Reply(tool_calls=[{"name": "search_web", "arguments": {"query": "the bridge"}}])
+    emulator.script(call, Reply("Found [1].", sources=sources), answer)
+
+
+@contextmanager
+def hold_back(start, end):
+    """Yield a streamed reply whose end is not sent until the block is left."""
+    may_end = threading.Event()
+
+    def event(text, finish_reason=None):
+        choice = {"delta": {"content": text}, "finish_reason": finish_reason}
+        return f"data: {json.dumps({'choices': [choice]})}\n\n".encode()
+
+    def stream():
+        yield event(start)
+        may_end.wait()
+        yield event(end, "stop") + b"data: [DONE]\n\n"
+
+    try:
+        yield RawReply(stream(), headers={"Content-Type": "text/event-stream"})
+    finally:
+        may_end.set()

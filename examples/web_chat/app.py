@@ -1,68 +1,58 @@
-"""A chat page on FastAPI. Tokens stream, and then each marker becomes a link that shows its source and quote.
+"""A chat page on FastAPI. An agent's markers become links while it writes, and show their source and quote.
 
 Run: python -m examples.web_chat.app
 """
 
-import json
 from pathlib import Path
-from typing import Literal
+from typing import Annotated, Any
 
-import openai
 import uvicorn
-from fastapi import FastAPI
+from fastapi import Body, FastAPI, HTTPException, Request
 from fastapi.responses import StreamingResponse
 from fastapi.staticfiles import StaticFiles
-from pydantic import BaseModel, Field
+from langchain.agents import create_agent
+from langgraph.checkpoint.memory import InMemorySaver
+from starlette.middleware.body_limit import RequestBodyLimitMiddleware
+from starlette.middleware.trustedhost import TrustedHostMiddleware
 
 from examples.service import use_key_or_emulator
-from shannon_search import Answer, Bibliography, ShannonClient
+from langchain_shannon import ChatShannon, acited_events
+from langchain_shannon.middleware import ShannonMiddleware
+from shannon_search import ShannonClient
 from shannon_search.evidence import PageReader, Verifier
+from shannon_search.frontends import ai_sdk
 
-
-class Message(BaseModel):
-    role: Literal["user", "assistant"]
-    content: str
-
-
-class Thread(BaseModel):
-    """All that a conversation needs. The page keeps it, so the server shares nothing between users."""
-
-    messages: list[Message] = []
-    bibliography: Bibliography = Field(default_factory=Bibliography)
-
-
-class Turn(BaseModel):
-    question: str = Field(pattern=r"\S", max_length=4000)
-    thread: Thread = Field(default_factory=Thread)
+INSTRUCTIONS = "Search the web for facts. Answer in plain text, without Markdown or a list of sources."
 
 
 def create_app(client, verifier):
+    agent = create_agent(
+        ChatShannon(),
+        system_prompt=INSTRUCTIONS,
+        middleware=[ShannonMiddleware(client=client, verifier=verifier, max_searches_per_run=3)],
+        checkpointer=InMemorySaver(),
+    )
     app = FastAPI()
+    app.add_middleware(RequestBodyLimitMiddleware, max_body_size=2_000_000)
+    # Without the checks of Host and Origin, any site that you visit could spend your searches.
+    app.add_middleware(TrustedHostMiddleware, allowed_hosts=["127.0.0.1", "localhost"])
 
-    async def events(question, thread):
-        thread.messages.append(Message(role="user", content=question))
+    @app.post("/api/chat")
+    async def chat(request: Request, body: Annotated[Any, Body()]):
+        own_origin = f"{request.url.scheme}://{request.url.netloc}"
+        if request.headers.get("origin", own_origin) != own_origin:
+            raise HTTPException(403, "Only this server's own page may ask.")
         try:
-            async for item in client.astream_search([message.model_dump() for message in thread.messages]):
-                if isinstance(item, Answer):
-                    answer = item
-                else:
-                    yield {"token": item}
-        except openai.OpenAIError as error:
-            yield {"error": str(error)}
-            return
-
-        # The history gets the text as written. Rendered, it would show the model old links and numbers.
-        thread.messages.append(Message(role="assistant", content=answer.text))
-        answer = thread.bibliography.add(answer)
-        yield {"html": answer.to_html(sources="cited"), "thread": thread.model_dump(mode="json")}
-        yield answer.model_dump(mode="json", include={"citations"})
-        # Reading the pages takes seconds, so the quotes follow the links.
-        yield (await verifier.averify(answer)).model_dump(mode="json", include={"citations"})
-
-    @app.post("/chat")
-    async def chat(turn: Turn):
-        lines = (json.dumps(event) + "\n" async for event in events(turn.question, turn.thread))
-        return StreamingResponse(lines, media_type="application/x-ndjson")
+            messages = ai_sdk.messages_from(body)
+        except ValueError as error:
+            raise HTTPException(400, str(error)) from None
+        if not isinstance(body.get("id"), str) or not body["id"]:
+            raise HTTPException(400, 'The body needs the chat\'s "id", a string.')
+        config = {"configurable": {"thread_id": body["id"]}}
+        if (await agent.aget_state(config)).values:
+            messages = messages[-1:]  # the thread has the others, with their sources
+        events = acited_events(agent, {"messages": messages}, config)
+        return StreamingResponse(ai_sdk.aencode(events), headers=ai_sdk.HEADERS)
 
     app.mount("/", StaticFiles(directory=Path(__file__).with_name("static"), html=True))
     return app

@@ -1,83 +1,86 @@
-const log = document.querySelector("main");
 const form = document.querySelector("form");
 const VERDICTS = { supported: "Supported", not_found: "Not found on the page", unchecked: "Not checked" };
-
-let thread = {}; // The history and the numbering, as the server last sent them.
+const chat = { id: crypto.randomUUID(), messages: [] }; // What `useChat` would post.
 
 form.addEventListener("submit", async (event) => {
   event.preventDefault();
-  const question = form.elements.question.value;
-  const button = form.querySelector("button");
+  const [input, button] = form.elements;
+  const question = add(document.querySelector("main"), "p", "question", input.value).textContent;
+  const reply = add(document.querySelector("main"), "article", "streaming");
   form.reset();
-  button.disabled = true; // The next turn needs this one's numbering.
-  add(log, "p", "question", question);
-  const reply = add(log, "article", "streaming");
+  button.disabled = true;
   try {
-    await ask(question, reply);
+    const messages = [...chat.messages, message("user", question)];
+    const body = JSON.stringify({ ...chat, messages });
+    const response = await fetch("api/chat", { method: "POST", headers: { "Content-Type": "application/json" }, body });
+    if (!response.ok) throw new Error((await response.json().catch(() => ({}))).detail ?? response.statusText);
+    chat.messages = [...messages, message("assistant", await showReply(reply, readChunks(response.body)))];
   } catch (error) {
     add(reply, "p", "error", error.message).role = "alert";
-    form.elements.question.value ||= question;
-  } finally {
-    reply.classList.remove("streaming");
-    button.disabled = false;
+    input.value ||= question;
+    chat.id = crypto.randomUUID(); // The server's thread holds half a turn, so the history starts a new one.
   }
+  reply.className = "";
+  button.disabled = false;
 });
 
-async function ask(question, reply) {
-  const response = await fetch("chat", {
-    method: "POST",
-    headers: { "Content-Type": "application/json" },
-    body: JSON.stringify({ question, thread }),
-  });
-  if (!response.ok) throw new Error(`The server answered ${response.status}.`);
-  for await (const event of jsonLines(response.body)) {
-    if (event.error) throw new Error(event.error);
-    if (event.token) reply.append(event.token);
-    if (event.html) {
-      reply.innerHTML = event.html; // The only string that is set as HTML: to_html() made it safe.
-      reply.classList.remove("streaming");
-      thread = event.thread;
-    }
-    if (event.citations) addCards(reply, event.citations);
-    else window.scrollTo(0, document.body.scrollHeight);
-  }
-}
+const message = (role, text) => ({ role, parts: [{ type: "text", text }] });
 
-async function* jsonLines(body) {
+async function* readChunks(body) {
   const reader = body.pipeThrough(new TextDecoderStream()).getReader();
-  let unfinished = "";
-  for (let chunk; !(chunk = await reader.read()).done; ) {
-    const lines = (unfinished + chunk.value).split("\n");
-    unfinished = lines.pop();
-    yield* lines.map((line) => JSON.parse(line));
+  for (let read, unfinished = ""; !(read = await reader.read()).done; ) {
+    const events = (unfinished + read.value).split("\n\n");
+    unfinished = events.pop();
+    for (const event of events) if (event !== "data: [DONE]") yield JSON.parse(event.slice("data: ".length));
+  }
+  throw new Error("The answer broke off.");
+}
+
+async function showReply(reply, chunks) {
+  const links = new Map();
+  let paragraph, text = "";
+  for await (const chunk of chunks) {
+    if (chunk.type === "error") throw new Error(chunk.errorText);
+    if (chunk.type === "tool-input-available") add(reply, "p", "search", `Searching for “${chunk.input.query}”`);
+    if (chunk.type === "text-start") {
+      paragraph = add(reply, "p", "text");
+      paragraph.append("");
+      text = "";
+    }
+    if (chunk.type === "text-delta") {
+      paragraph.lastChild.appendData(chunk.delta);
+      text += chunk.delta;
+      window.scrollTo(0, document.body.scrollHeight);
+    }
+    if (chunk.type === "data-citation") { // It comes when the marker is certain, and again with its verdict.
+      if (!links.has(chunk.id)) links.set(chunk.id, replaceMarker(paragraph, text, chunk.data));
+      fillLink(links.get(chunk.id), chunk.data);
+    }
+    if (chunk.type === "finish") {
+      if (chunk.messageMetadata.search_status === "no_sources") add(reply, "p", "error", "This answer was written without search results.");
+      return text;
+    }
   }
 }
 
-// Citations and their links are both in text order, and the link of a marker reads "[n]".
-function addCards(reply, citations) {
-  const waiting = Map.groupBy(citations, (citation) => `[${citation.number}]`);
-  for (const card of reply.querySelectorAll(".card")) card.remove();
-  for (const link of reply.querySelectorAll("a")) {
-    link.target = "_blank";
-    const same = waiting.get(link.textContent);
-    if (same?.length && address(link.href) === address(same[0].url)) addCard(link, same.shift());
-  }
+// Citations come in text order, so the marker is in the last node. For "[1, 2]", the first link removes it.
+function replaceMarker(paragraph, text, { startIndex, endIndex }) {
+  const rest = paragraph.lastChild;
+  const link = Object.assign(document.createElement("a"), { target: "_blank" });
+  rest.before(text.slice(text.length - rest.length, startIndex), link);
+  rest.data = text.slice(endIndex);
+  return link;
 }
 
-// to_html() percent-encodes more characters than a browser does.
-function address(url) {
-  return URL.parse(url)?.href.replace(/%([2-7][0-9a-f])/gi, (_, code) => String.fromCharCode(`0x${code}`));
-}
-
-function addCard(link, citation) {
-  const card = add(link, "span", "card");
-  card.role = "tooltip";
-  add(card, "strong", "title", citation.title);
+function fillLink(link, { source, verdict, reason, citedText, quote_url }) {
+  link.textContent = `[${source.id}]`;
+  link.dataset.verdict = verdict ?? "pending";
+  if (source.url) link.href = quote_url ?? source.url;
+  const card = Object.assign(add(link, "span", "card"), { role: "tooltip" });
+  add(card, "strong", "title", source.title);
   add(card, "small", "host", link.host);
-  add(card, "span", "claim", citation.claim);
-  add(card, "span", "verdict", [VERDICTS[citation.verdict] ?? "Checking…", citation.reason].filter(Boolean).join(": "));
-  if (citation.quote) add(card, "q", "quote", citation.quote);
-  link.dataset.verdict = citation.verdict ?? "pending";
+  add(card, "span", "verdict", [VERDICTS[verdict] ?? "Checking…", reason].filter(Boolean).join(": "));
+  if (citedText) add(card, "q", "quote", citedText);
 }
 
 // Titles, quotes and tokens come from the web, so they are set as text.
