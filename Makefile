@@ -54,7 +54,7 @@ live: .venv/.dev  ## Check the API's contract with your own key; spends a few se
 	$(BIN)/pytest -m live tests/live
 
 bench: .venv/.bench  ## The figures of docs/benchmarks.md; takes about a quarter of an hour
-	for name in cpu searches middleware store imports growth soak pages; do $(BIN)/python -m benchmarks.$$name || exit; done
+	for name in cpu events searches middleware store imports growth soak pages; do $(BIN)/python -m benchmarks.$$name || exit; done
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

@@ -33,6 +33,7 @@ def replies(words, sources=SOURCES):
             "url_citation": {**pages[int(m[1]) - 1], "start_index": m.start(), "end_index": m.end()},
         }
         for m in re.finditer(r"\[(\d+)\]", text)
+        if pages
     ]
     head = {"id": "chatcmpl-1", "created": 1, "model": "shannon-3"}
     tail = {

@@ -16,7 +16,8 @@ from llama_index.core.llms import ChatMessage
 from benchmarks import canned, contenders
 from benchmarks.cpu import conversation
 from langchain_shannon import ShannonRetriever
-from shannon_search import Bibliography, ShannonClient
+from shannon_search import Answer, Bibliography, ShannonClient
+from shannon_search.integration import EventStream
 
 
 def text(n):
@@ -29,6 +30,17 @@ def one_paragraph(n):
 
 def no_full_stop(n):
     return [word.rstrip(".") for word in one_paragraph(n)[0]], canned.SOURCES
+
+
+def table(n):
+    return [
+        "| a | b |\n|---|---|",
+        *["\n|", " The", " bridge", " |", " is", " old", " [1]", " |"] * 250 * n,
+    ], canned.SOURCES
+
+
+def open_backtick(n):
+    return ["` ", *one_paragraph(n)[0]], canned.SOURCES
 
 
 def absurd_ranges(n):
@@ -83,6 +95,24 @@ def llamaindex_stream(url, _):
     return lambda: deque(llm.stream_complete("q"), 0)
 
 
+def search_events(url, _):
+    client = ShannonClient(api_key="benchmark-key", base_url=url)
+    return lambda: deque(client.search_events("q"), 0)
+
+
+def live_events(url, _):
+    """What an agent or a chain adds: the sources are known, so each marker is read as it arrives."""
+    *pieces, answer = ShannonClient(api_key="benchmark-key", base_url=url).stream_search("q")
+
+    def run():
+        stream = EventStream()
+        stream.add_sources(answer.sources)
+        deque(map(stream.add_text, pieces), 0)
+        stream.finish(Answer.from_text(answer.text, answer.sources))
+
+    return run
+
+
 def langchain_history(url, n):
     llm, messages = contenders.chat_shannon(url), convert_to_messages(conversation(500 * n))
     return lambda: llm.invoke(messages)
@@ -98,6 +128,8 @@ CASES = [
     *((reply, search) for reply in (text, one_paragraph, no_full_stop, absurd_ranges, sources)),
     (text, langchain_stream),
     (text, llamaindex_stream),
+    (text, search_events),
+    *((reply, live_events) for reply in (text, one_paragraph, table, open_backtick)),
     (sources, retrieve),
     (sources, render_and_renumber),
     (references, render_and_renumber),

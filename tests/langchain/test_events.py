@@ -27,7 +27,7 @@ from langchain_core.output_parsers import StrOutputParser
 from langchain_core.outputs import ChatGeneration, ChatGenerationChunk, ChatResult
 from langchain_core.prompts import ChatPromptTemplate
 from langchain_core.retrievers import BaseRetriever
-from langchain_core.runnables import RunnableLambda
+from langchain_core.runnables import RunnableLambda, RunnablePassthrough
 from langchain_core.tools import tool
 from langchain_openai import ChatOpenAI
 from langgraph.checkpoint.memory import InMemorySaver
@@ -35,7 +35,16 @@ from langgraph.graph import START, MessagesState, StateGraph
 from langgraph.types import Command, Send
 from pydantic import BaseModel
 
-from langchain_shannon import ChatShannon, acited_events, answer_from, cited_events, cited_tool, message_from
+from langchain_shannon import (
+    ChatShannon,
+    ShannonRetriever,
+    acited_events,
+    answer_from,
+    cited_events,
+    cited_tool,
+    create_cited_chain,
+    message_from,
+)
 from langchain_shannon.middleware import ShannonMiddleware
 from shannon_search import Bibliography, IncompleteReplyError
 from shannon_search.evidence import Check, Verifier
@@ -214,6 +223,37 @@ def test_private_passages_are_sources_without_their_text(run):
     assert "Secret" not in "".join(each.model_dump_json() for each in events)
 
 
+@pytest.mark.parametrize(
+    "wrap",
+    [
+        lambda chain: chain,
+        lambda chain: chain | StrOutputParser(),
+        lambda chain: RunnableLambda(chain.invoke),
+    ],
+)
+def test_a_cited_chains_citations_come_as_it_writes(run, wrap):
+    rewriting = model("Hidden bees?") | StrOutputParser() | Handbook()
+    events = run(wrap(create_cited_chain(model(ANSWER), [rewriting, ShannonRetriever()])), QUESTION)
+    assert (kinds(events), text_of(events)) == (f"search source {LIVE}", ANSWER)
+    assert "Secret" not in "".join(each.model_dump_json() for each in events)
+
+
+def test_a_cited_chain_as_a_tool_is_shown_in_the_agents_numbers(run):
+    chain = cited_tool(
+        create_cited_chain(model("Hidden [2]."), [Handbook(), ShannonRetriever(k=1)]),
+        name="ask",
+        description="Ask it.",
+    )
+    events = run(
+        agent(calling(query=BEES), calling("ask", query=QUESTION), "So [3] it is.", tools=[chain]), ASKED
+    )
+    assert (kinds(events), text_of(events)) == (
+        "search source search source text citation text answer",
+        "So [3] it is.",
+    )
+    assert of_type(events, "source")[-1].source.key
+
+
 def test_a_summarizer_and_judges_stay_out(run):
     class Judge:
         def check(self, claim, text):
@@ -322,6 +362,18 @@ def test_an_agent_among_other_nodes(run):
     graph.add_node("guard", lambda state: {}).add_edge("route", "guard").add_edge(START, "route")
     events = run(graph.compile(), {"question": QUESTION})
     assert (kinds(events), text_of(events)) == (f"search source {LIVE}", ANSWER)
+
+
+@pytest.mark.parametrize(
+    "wrap",
+    [
+        lambda graph: graph | (lambda state: state["messages"][-1]) | StrOutputParser(),
+        lambda graph: RunnablePassthrough.assign(state=graph) | (lambda each: each["state"]["messages"][-1]),
+        lambda graph: graph.with_config(tags=["mine"]),
+    ],
+)
+def test_an_agent_in_a_chain(run, wrap):
+    assert kinds(run(wrap(agent(SEARCH, ANSWER)), ASKED)) == f"search source {LIVE}"
 
 
 def test_a_searching_model_in_a_graph(emulator, run):

@@ -2,7 +2,7 @@
 
 import threading
 from asyncio import CancelledError
-from collections.abc import AsyncIterator, Callable, Iterator
+from collections.abc import AsyncIterator, Iterator
 from contextlib import contextmanager, suppress
 from typing import Any, TypeVar
 from uuid import UUID
@@ -11,11 +11,12 @@ from langchain_core.messages import AIMessage, BaseMessage
 from langchain_core.outputs import ChatGeneration, LLMResult
 
 from langchain_shannon.callbacks import ShannonCallbackHandler, is_searching
+from langchain_shannon.chains import SOURCES_EVENT, WRITER_TAG
 from langchain_shannon.events import writing
 from langchain_shannon.events.outcome import Outcome
 from langchain_shannon.events.places import Place, Places
-from shannon_search import Event
-from shannon_search.integration import EventStream, current_scope
+from shannon_search import Source
+from shannon_search.integration import EventStream, Relay, current_scope
 
 _T = TypeVar("_T")
 
@@ -26,17 +27,17 @@ class Observer(ShannonCallbackHandler):
     run_inline = True  # in order, and in the context of their run
     raise_error = True
 
-    def __init__(self, send: Callable[[Event], object]) -> None:
-        self._send_one = send
+    def __init__(self, relay: Relay, *, is_one_model: bool) -> None:
+        self._is_one_model = is_one_model
+        self._relay = relay
         self._lock = threading.RLock()
         self._stream = EventStream()
         self._places = Places()
         self._outcome = Outcome()
+        self._chain_sources: list[Source] = []
         self._request: writing.Writing | None = None
         self._writer: UUID | None = None  # the last model call whose text is shown
         self._has_streamed = False
-        self.is_stopped = False
-        """Set it to end the run at its next callback."""
 
     def tap_output_iter(self, run_id: UUID, output: Iterator[_T]) -> Iterator[_T]:
         """For a handler with this method and the next, models stream under `invoke` too."""
@@ -48,17 +49,17 @@ class Observer(ShannonCallbackHandler):
 
     def on_output(self, chunk: Any) -> None:
         """Take in what the runnable itself has yielded. A chain's text is its answer's."""
-        # A chain that is left here reads its model to the end. So the model's next callback stops the run.
-        with self._running(), suppress(CancelledError):
-            if isinstance(chunk, dict) and "__interrupt__" in chunk:
-                self._outcome.is_interrupted = True
-            elif isinstance(chunk, str | AIMessage) and not self._request:
-                self._send(self._stream.add_text(str(chunk if isinstance(chunk, str) else chunk.text)))
+        if isinstance(chunk, dict) and "__interrupt__" in chunk:
+            self._outcome.is_interrupted = True
+        elif not self._request and isinstance(chunk, str | AIMessage):
+            # A chain that is left here reads its model to the end. So let the model's next token stop it.
+            with self._running(), suppress(CancelledError):
+                self._relay.send(self._stream.add_text(str(chunk if isinstance(chunk, str) else chunk.text)))
 
     def on_finish(self) -> None:
         """Send the answer."""
         with self._running():
-            self._send(self._stream.finish(self._outcome.answer()))
+            self._relay.send(self._stream.finish(self._outcome.answer()))
 
     def on_chain_start(self, serialized: dict[str, Any], inputs: Any, **run: Any) -> None:
         """Note its place."""
@@ -89,7 +90,15 @@ class Observer(ShannonCallbackHandler):
     def on_search_start(self, query: str, *, run_id: UUID, **run: Any) -> None:
         """Send the search."""
         with self._running():
-            self._send(self._stream.start_search(query))
+            self._relay.send(self._stream.start_search(query))
+
+    def on_custom_event(self, name: str, data: Any, **run: Any) -> None:
+        """Send the sources of a cited chain."""
+        with self._running():
+            place = self._places.of(run)
+            if name == SOURCES_EVENT and not (place.is_in_tool or place.is_parallel):
+                self._chain_sources = [Source.model_validate(each) for each in data["sources"]]
+                self._relay.send(self._stream.add_sources(self._chain_sources))
 
     def on_chat_model_start(
         self, serialized: dict[str, Any], messages: list[list[BaseMessage]], **run: Any
@@ -97,7 +106,9 @@ class Observer(ShannonCallbackHandler):
         """Decide whether the model's text is shown."""
         with self._running():
             place, request = self._places.around(run), writing.CURRENT.get()
-            if request is None and place.nodes and is_searching(run):
+            if WRITER_TAG in (run.get("tags") or ()):
+                request = writing.Writing(list_sources=self._chain_sources.copy)
+            elif self._is_one_model or (request is None and place.nodes and is_searching(run)):
                 request = writing.Writing()
             if request and request.is_answered_by(messages[0]) and not place.is_in_tool:
                 place.note_writer()
@@ -110,7 +121,7 @@ class Observer(ShannonCallbackHandler):
         with self._running():
             if run_id == self._writer:
                 self._has_streamed = True
-                self._send(self._stream.add_text(str(chunk.message.text if chunk else token)))
+                self._relay.send(self._stream.add_text(str(chunk.message.text if chunk else token)))
 
     def on_llm_end(self, response: LLMResult, **run: Any) -> None:
         """Send the sources of a tool's search, or note a reply."""
@@ -129,35 +140,24 @@ class Observer(ShannonCallbackHandler):
         # PIIMiddleware sets this tag, since it redacts the reply afterwards.
         self._writer = None if "nostream" in (run.get("tags") or ()) else run["run_id"]
         self._outcome.note_writer(sources := list(request.list_sources()))
-        self._send(self._stream.discard_text())
+        self._relay.send(self._stream.discard_text())
         self._stream.recall_sources(sources)
-        if request.has_new_sources:
-            self._send(self._stream.add_sources(sources))
 
     def _end_writer(self, reply: BaseMessage, place: Place) -> None:
         assert self._request
         self._request.has_reply = True
         if place.nodes and isinstance(reply, AIMessage) and reply.tool_calls:
             if not self._has_streamed:
-                self._send(self._stream.add_text(str(reply.text)))
-            self._send(self._stream.discard_text())
+                self._relay.send(self._stream.add_text(str(reply.text)))
+            self._relay.send(self._stream.discard_text())
 
     def _send_found_sources(self, place: Place) -> None:
         # Only inside a cited agent's tool do sources have their final numbers.
         if (scope := current_scope()) and not place.is_parallel:
-            self._send(self._stream.add_sources(scope.findings.sources))
-
-    def _send(self, events: list[Event]) -> None:
-        for event in events:
-            self._send_one(event)
-            self._raise_if_stopped()
+            self._relay.send(self._stream.add_sources(scope.findings.sources))
 
     @contextmanager
     def _running(self) -> Iterator[None]:
         with self._lock:
-            self._raise_if_stopped()
+            self._relay.raise_if_closed()
             yield
-
-    def _raise_if_stopped(self) -> None:
-        if self.is_stopped:
-            raise CancelledError  # it is no `Exception`, so nothing retries or falls back

@@ -44,7 +44,7 @@ class Places:
 
     def of(self, run: dict[str, Any]) -> Place:
         """Return the place of a chain or a tool."""
-        return self._places[run["run_id"]]
+        return self._places.get(run["run_id"], Place())
 
     def around(self, run: dict[str, Any]) -> Place:
         """Return the place of a run's parent."""

@@ -7,20 +7,26 @@ from typing import Any, cast
 from langchain_core.globals import get_llm_cache
 from langchain_core.language_models import BaseChatModel
 from langchain_core.messages import AIMessage, convert_to_messages
-from langchain_core.runnables import Runnable, RunnableConfig, RunnableWithFallbacks, ensure_config
+from langchain_core.runnables import (
+    Runnable,
+    RunnableAssign,
+    RunnableConfig,
+    RunnableParallel,
+    RunnableSequence,
+    RunnableWithFallbacks,
+    ensure_config,
+)
 from langchain_core.runnables.base import RunnableBindingBase
 from langchain_core.runnables.config import merge_configs
 
 from langchain_shannon.binding import ShannonBinding
 from langchain_shannon.chat_models import ChatShannon
 from langchain_shannon.events.observer import Observer
-from langchain_shannon.events.relay import arelay, relay
-from langchain_shannon.events.writing import Writing
 from langchain_shannon.messages import answer_from
 from langchain_shannon.messages.history import wire_messages
 from langchain_shannon.writers import will_search
 from shannon_search import Event
-from shannon_search.integration import EventStream, query_of
+from shannon_search.integration import EventStream, Relay, arelay_events, query_of, relay_events
 
 _Runnable = Runnable[Any, Any]
 
@@ -51,16 +57,16 @@ def cited_events(runnable: _Runnable, input: Any, config: RunnableConfig | None 
     if _needs_no_callbacks(runnable):
         return _model_events(runnable, input, config)
 
-    def run(observer: Observer) -> None:
-        if _is_model(runnable):
-            with Writing().entered():
-                runnable.invoke(input, _with_observer(config, observer))
+    def run(relay: Relay) -> None:
+        observer = Observer(relay, is_one_model=_is_model(runnable))
+        if _is_better_invoked(runnable):
+            observer.on_output(runnable.invoke(input, _with_observer(config, observer)))
         else:
             for chunk in runnable.stream(input, _with_observer(config, observer)):
                 observer.on_output(chunk)
         observer.on_finish()
 
-    return relay(run)
+    return relay_events(run)
 
 
 def acited_events(
@@ -71,16 +77,16 @@ def acited_events(
     if _needs_no_callbacks(runnable):
         return _amodel_events(runnable, input, config)
 
-    async def run(observer: Observer) -> None:
-        if _is_model(runnable):
-            with Writing().entered():
-                await runnable.ainvoke(input, _with_observer(config, observer))
+    async def run(relay: Relay) -> None:
+        observer = Observer(relay, is_one_model=_is_model(runnable))
+        if _is_better_invoked(runnable):
+            observer.on_output(await runnable.ainvoke(input, _with_observer(config, observer)))
         else:
             async for chunk in runnable.astream(input, _with_observer(config, observer)):
                 observer.on_output(chunk)
         observer.on_finish()
 
-    return arelay(run)
+    return arelay_events(run)
 
 
 def _check_runnable(runnable: object) -> None:
@@ -94,8 +100,21 @@ def _with_observer(config: RunnableConfig | None, observer: Observer) -> Runnabl
     return merge_configs(ensure_config(config), {"callbacks": [observer]})
 
 
+def _is_better_invoked(runnable: _Runnable) -> bool:
+    """A model's `stream` skips its cache and its retries. In a chain, a graph's passes on no final state."""
+    return _is_model(runnable) or (isinstance(runnable, RunnableSequence) and _holds_graph(runnable))
+
+
+def _holds_graph(runnable: _Runnable) -> bool:
+    match runnable:
+        case RunnableSequence(steps=parts):
+            return any(map(_holds_graph, parts))
+        case RunnableParallel(steps__=named) | RunnableAssign(mapper=RunnableParallel(steps__=named)):
+            return any(map(_holds_graph, named.values()))
+    return hasattr(runnable, "stream_mode")
+
+
 def _is_model(runnable: _Runnable) -> bool:
-    """A model is invoked, since its `stream` would skip its cache, its retries and a late fallback."""
     if isinstance(runnable, RunnableBindingBase):
         return _is_model(runnable.bound)
     if isinstance(runnable, RunnableWithFallbacks):

@@ -1,4 +1,4 @@
-"""How the middleware and the cited chain say which model call writes the answer, and from which sources."""
+"""How the middleware says which model call writes the answer, and from which sources."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -20,8 +20,6 @@ class Writing:
     """Empty if any call is the writer's."""
     list_sources: Callable[[], Iterable[Source]] = list
     """Returns all that the reply may cite. It is called only if someone watches."""
-    has_new_sources: bool = False
-    """Whether they were all found for this reply. An agent's are shown as its tools find them."""
     has_reply: bool = False
 
     @contextmanager

@@ -51,6 +51,7 @@ from shannon_search.integration.message_form import (
     was_edited,
     without_passages,
 )
+from shannon_search.integration.relay import Relay, arelay_events, relay_events
 from shannon_search.integration.retrieval import (
     Content,
     OnSearchLimit,
@@ -105,6 +106,7 @@ __all__ = [
     "Passage",
     "Reader",
     "ReasoningDelta",
+    "Relay",
     "RetrievalOptions",
     "Run",
     "RunLimitError",
@@ -121,6 +123,7 @@ __all__ = [
     "ToolScope",
     "Window",
     "after_thinking",
+    "arelay_events",
     "aretrieve",
     "arguments_json",
     "asearch_result",
@@ -156,6 +159,7 @@ __all__ = [
     "query_of",
     "refuse_search_tool",
     "refuse_unsearched",
+    "relay_events",
     "remove_old_markers",
     "report_limit",
     "report_result",

@@ -1,4 +1,4 @@
-"""Running a runnable beside its caller, so that the events of its callbacks can be yielded."""
+"""Running a framework's work beside its caller, so that the events of its callbacks can be yielded."""
 
 import asyncio
 import threading
@@ -7,34 +7,53 @@ from contextvars import copy_context
 from queue import SimpleQueue
 from typing import Any
 
-from langchain_shannon.events.observer import Observer
-from shannon_search import Event
+from shannon_search.events import Event
 
 _SECONDS_TO_STOP = 2
 """How long closing waits for the run's thread. A call that blocks for longer ends the run when it returns."""
 
 
-def relay(run: Callable[[Observer], None]) -> Generator[Event]:
+class Relay:
+    """Takes a run's events, from any thread, to their reader."""
+
+    def __init__(self, put: Callable[[Event], object]) -> None:
+        self._put = put
+        self.is_closed = False
+
+    def send(self, events: list[Event]) -> None:
+        """Pass on events, and raise once nobody reads them."""
+        self.raise_if_closed()
+        for event in events:
+            self._put(event)
+            self.raise_if_closed()
+
+    def raise_if_closed(self) -> None:
+        """Stop the run, with an error that is no `Exception`, so that nothing retries or falls back."""
+        if self.is_closed:
+            raise asyncio.CancelledError
+
+
+def relay_events(run: Callable[[Relay], None]) -> Generator[Event]:
     """Yield the events of a run in another thread.
 
-    A thread cannot be cancelled, so it waits in each callback until the next event is asked for. Closing
-    then stops it right there, and not after a request that nobody will read.
+    A thread cannot be cancelled, so it waits after each event until the next is asked for. Closing then
+    stops it right there, and not after a request that nobody will read.
     """
     items: SimpleQueue[Event | BaseException | None] = SimpleQueue()
     requests: SimpleQueue[None] = SimpleQueue()
 
-    def send(event: Event) -> None:
+    def put(event: Event) -> None:
         items.put(event)
         requests.get()
 
     def work() -> None:
         try:
-            run(observer)
+            run(relay)
             items.put(None)
         except BaseException as error:
             items.put(error)
 
-    observer = Observer(send)
+    relay = Relay(put)
     thread = threading.Thread(target=copy_context().run, args=(work,), name="cited_events", daemon=True)
     thread.start()
     try:
@@ -44,23 +63,23 @@ def relay(run: Callable[[Observer], None]) -> Generator[Event]:
             yield item
             requests.put(None)
     finally:
-        observer.is_stopped = True
+        relay.is_closed = True
         requests.put(None)
         thread.join(_SECONDS_TO_STOP)
 
 
-async def arelay(run: Callable[[Observer], Coroutine[Any, Any, None]]) -> AsyncGenerator[Event]:
+async def arelay_events(run: Callable[[Relay], Coroutine[Any, Any, None]]) -> AsyncGenerator[Event]:
     """Yield the events of a run in another task. Closing cancels it."""
     items: asyncio.Queue[Event | None] = asyncio.Queue()
     loop = asyncio.get_running_loop()
-    observer = Observer(lambda event: loop.call_soon_threadsafe(items.put_nowait, event))
-    task = asyncio.create_task(run(observer))
+    relay = Relay(lambda event: loop.call_soon_threadsafe(items.put_nowait, event))
+    task = asyncio.create_task(run(relay))
     task.add_done_callback(lambda _: items.put_nowait(None))
     try:
         while (item := await items.get()) is not None:
             yield item
         await task
     finally:
-        observer.is_stopped = True  # for its sync parts, which run in threads
+        relay.is_closed = True  # for the run's sync parts, which are in threads
         task.cancel()
         await asyncio.gather(task, return_exceptions=True)
