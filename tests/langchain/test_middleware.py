@@ -1,9 +1,7 @@
-import asyncio
 import json
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
-from contextvars import copy_context
 
 import openai
 import pytest
@@ -109,18 +107,6 @@ def pages(state):
 
 def results(state):
     return [each for each in state["messages"] if isinstance(each, ToolMessage)]
-
-
-@pytest.fixture(params=["sync", "async"])
-def run(request, emulator):
-    def run(agent, messages, config=None):
-        given = messages if isinstance(messages, Command) else {"messages": messages}
-        if request.param == "sync":
-            return agent.invoke(given, config)
-        return loop.run(agent.ainvoke(given, config), context=copy_context())
-
-    with asyncio.Runner() as loop:
-        yield run
 
 
 def test_searches_side_by_side_and_in_turn_share_one_numbering(run):

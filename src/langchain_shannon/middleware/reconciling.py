@@ -8,8 +8,8 @@ from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, ToolMe
 from langchain_shannon.messages import answer_from, holds_answer, with_citations, without_citations
 from langchain_shannon.messages.answers import answer_fields
 from langchain_shannon.messages.findings import findings_of, sources_on, with_findings, without_findings
-from langchain_shannon.messages.texts import edit_texts
-from shannon_search import Answer
+from langchain_shannon.messages.texts import edit_texts, texts_of
+from shannon_search import Answer, Source
 from shannon_search.integration import MarkerMemory, Team, translate_markers
 
 
@@ -23,6 +23,15 @@ def is_ours(message: BaseMessage) -> bool:
 def is_summary(message: BaseMessage) -> bool:
     """Whether a summarizer wrote the message. It has read the history with nobody's markers disarmed."""
     return message.additional_kwargs.get("lc_source") == "summarization"
+
+
+def markers_written_in(message: BaseMessage) -> MarkerMemory:
+    """Return what the message tells of our markers: its own, and those written inside its tool call."""
+    markers = findings_of(message).markers
+    if is_ours(message):
+        sources = {each["number"]: Source.model_validate(each) for each in sources_on(message)}
+        markers.merge(MarkerMemory.of(texts_of(message), sources))
+    return markers
 
 
 def reconcile(messages: Sequence[BaseMessage], team: Team) -> list[BaseMessage]:
@@ -41,10 +50,12 @@ def reconcile(messages: Sequence[BaseMessage], team: Team) -> list[BaseMessage]:
 
 def _renumber(message: BaseMessage, numbers: Mapping[int, int], team: Team) -> BaseMessage:
     findings = findings_of(message)
+    findings.markers = markers_written_in(message)  # a file may hold a copy with the old numbers
+    team.remember(findings.markers)
     findings.sources = [each.model_copy(update={"number": numbers[each.number]}) for each in findings.sources]
     renumbered = with_findings(message, findings)
     if not is_ours(message):
-        return renumbered  # `team.recall` finds our markers among its others, each time that it is sent
+        return renumbered  # our markers among its others are looked up, each time that it is sent
     sources = team.bibliography.sources
     renumbered = edit_texts(
         renumbered, lambda text: translate_markers(text, lambda _, old: numbers.get(old), sources)

@@ -8,7 +8,7 @@ from langchain_core.messages import AIMessage, BaseMessage, ToolMessage
 from langchain_shannon.messages.answers import answer_fields
 from langchain_shannon.messages.findings import findings_of, sources_on
 from langchain_shannon.messages.texts import texts_of
-from langchain_shannon.middleware.reconciling import is_ours, is_summary, prepare_for_model, reconcile
+from langchain_shannon.middleware.reconciling import is_ours, is_summary, markers_written_in, prepare_for_model, reconcile
 from langchain_shannon.middleware.state import BIBLIOGRAPHY, FINISHES, MARKERS, RUN
 from shannon_search import Answer, Source
 from shannon_search.integration import (
@@ -46,8 +46,10 @@ class Thread:
         unread = self._unread(reconciled) if self._state.get(MARKERS) else reconciled
         if not self._state.get(BIBLIOGRAPHY):
             self._set_aside_unknown_numbers(unread)
+        elif not self._state.get(MARKERS):
+            self._trust_replies(unread)
         for message in unread:
-            self.team.remember(self._markers_written_in(message))
+            self.team.remember(markers_written_in(message))
         for message in unread:
             if not is_ours(message):
                 prepare_for_model(message, self.team)  # notes foreign numbers before a summary can copy them
@@ -95,18 +97,11 @@ class Thread:
                 return messages[position + 1 :]
         return messages
 
-    def _markers_written_in(self, message: BaseMessage) -> MarkerMemory:
-        if is_ours(message):
-            sources = {each["number"]: Source.model_validate(each) for each in sources_on(message)}
-        elif (
-            isinstance(message, AIMessage) and self._state.get(BIBLIOGRAPHY) and not self._state.get(MARKERS)
-        ):
-            sources = self.team.sources()  # a numbering stored without its markers vouches for its history
-        else:
-            sources = {}
-        markers = findings_of(message).markers
-        markers.merge(MarkerMemory.of(texts_of(message), sources))
-        return markers
+    def _trust_replies(self, history: Sequence[BaseMessage]) -> None:
+        """Go on from a numbering that was stored without its markers. Its replies were written in it."""
+        replies = (each for each in history if isinstance(each, AIMessage) and not is_ours(each))
+        texts = [text for reply in replies for text in texts_of(reply)]
+        self.team.remember(MarkerMemory.of(texts, self.team.sources()))
 
     def _set_aside_unknown_numbers(self, history: Sequence[BaseMessage]) -> None:
         """Go on from a history whose numbering was not kept, with no new meaning for a number in it."""
