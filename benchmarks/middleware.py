@@ -12,12 +12,14 @@ from langchain_core.language_models import BaseChatModel
 from langchain_core.messages import AIMessage
 from langchain_core.outputs import ChatGeneration, ChatResult
 from langgraph.checkpoint.serde.jsonplus import JsonPlusSerializer
+from langgraph.checkpoint.sqlite import SqliteSaver
 
 from langchain_shannon import ShannonSearchTool, answer_from
 from langchain_shannon.middleware import ShannonMiddleware
 from shannon_search.testing import Reply, ShannonEmulator
 
 TURNS = 10, 100
+STORED_TURNS = 30
 PAIRS = 15
 STEPS = 3  # in a turn: the model, the tool, the model
 SOURCES = 8
@@ -59,11 +61,26 @@ def cpu_ms(agent, state):
     return (time.process_time() - start) * 1000 / STEPS
 
 
+def stored_bytes(tools, middleware):
+    """Return all that a thread puts in SQLite: every checkpoint, and every write between them."""
+    with SqliteSaver.from_conn_string(":memory:") as saver:
+        agent = create_agent(Writer(), tools, middleware=middleware, checkpointer=saver)
+        for _ in range(STORED_TURNS):
+            agent.invoke({"messages": "What else is there?"}, {"configurable": {"thread_id": "1"}})
+        sizes = "length(checkpoint) + length(metadata) FROM checkpoints", "length(value) FROM writes"
+        return sum(size for query in sizes for [size] in saver.conn.execute(f"SELECT {query}"))
+
+
 def main():
     with ShannonEmulator() as emulator:
         numbers = count()
         emulator.responder = lambda request: new_pages(numbers)
         options = {"base_url": emulator.base_url, "api_key": "benchmark-key"}
+        ours = stored_bytes([], [ShannonMiddleware(**options)])
+        bare = stored_bytes([ShannonSearchTool(**options)], [])
+        print(
+            f"{STORED_TURNS} turns in SqliteSaver: {ours / 1e6:.1f} MB, {ours / bare:.2f} times the bare tool"
+        )
         agents = [
             create_agent(Writer(), middleware=[ShannonMiddleware(**options)]),
             create_agent(Writer(), [ShannonSearchTool(**options)]),

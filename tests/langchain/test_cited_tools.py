@@ -22,11 +22,19 @@ from langchain_shannon.middleware import ShannonMiddleware
 from shannon_search import Bibliography, Cited, SearchLimitError
 from shannon_search.evidence import PageReader, Verifier
 from shannon_search.testing import Reply
-from tests.langchain.teams import answer_searches, as_plain_tool, cited_facts, facts_of, make_team, plan, search
+from tests.langchain.teams import (
+    answer_searches,
+    as_plain_tool,
+    cited_facts,
+    facts_of,
+    make_team,
+    plan,
+    search,
+)
 from tests.langchain.teams import call as planned
 from tests.langchain.test_middleware import BRIDGE, THREAD, Scripted, annotations, calling
 
-BREWING = "We brew our green tea at 75 degrees for two minutes."
+BREWING = "We brew our green tea at 75 degrees for two minutes. The temperature is 75 at all times."
 HOLIDAYS = "Staff have thirty days of holiday. Write to office@tea.example for more."
 
 
@@ -41,8 +49,12 @@ class WordEmbeddings(Embeddings):
 
 def handbook(k=1):
     pages = {"3": BREWING, "9": HOLIDAYS}
-    documents = [Document(text, metadata={"source": "/srv/handbook.pdf", "page_label": n}) for n, text in pages.items()]
-    retriever = InMemoryVectorStore.from_documents(documents, WordEmbeddings()).as_retriever(search_kwargs={"k": k})
+    documents = [
+        Document(text, metadata={"source": "/srv/handbook.pdf", "page_label": n}) for n, text in pages.items()
+    ]
+    retriever = InMemoryVectorStore.from_documents(documents, WordEmbeddings()).as_retriever(
+        search_kwargs={"k": k}
+    )
     return cited_tool(retriever, name="handbook", description="Search the handbook.")
 
 
@@ -69,7 +81,9 @@ def test_a_passage_is_cited_with_its_file_and_page_and_verified_by_its_own_text(
     assert emulator.requests == []
 
 
-@pytest.mark.parametrize("wrap", [as_plain_tool, lambda agent: cited_tool(agent, name="delegate", description="Ask.")])
+@pytest.mark.parametrize(
+    "wrap", [as_plain_tool, lambda agent: cited_tool(agent, name="delegate", description="Ask.")]
+)
 def test_a_subagents_passage_is_verified_in_later_turns_and_stored_once(run, wrap):
     claim = "We brew our green tea at 75 degrees [1]."
     subagent = agent_of(calling("handbook", query="brew green tea"), claim)
@@ -111,7 +125,9 @@ def test_our_retriever_shares_its_pages_numbers_with_the_search_and_counts_for_t
 
 def test_the_retrievers_own_options_decide_at_a_cap(run, emulator):
     def ask(**options):
-        pages = cited_tool(ShannonRetriever(max_searches_per_day=0, **options), name="pages", description="Search.")
+        pages = cited_tool(
+            ShannonRetriever(max_searches_per_day=0, **options), name="pages", description="Search."
+        )
         return run(agent_of(calling("pages", query=BRIDGE), "I think so.", tools=[pages]), BRIDGE)["messages"]
 
     with pytest.raises(SearchLimitError):
@@ -142,7 +158,11 @@ def test_without_the_middleware_the_configs_bibliography_numbers_the_passages():
         (lambda: cited_tool([], name="a", description="A."), TypeError, "not list"),
         (lambda: cited_tool(RunnableLambda(str), name="my docs", description="A."), ValueError, "'my docs'"),
         (lambda: cited_tool(RunnableLambda(str), name="a", description=" "), ValueError, "description"),
-        (lambda: cited_tool(RunnableLambda(len), name="a", description="A.").invoke("Hi"), TypeError, "got int"),
+        (
+            lambda: cited_tool(RunnableLambda(len), name="a", description="A.").invoke("Hi"),
+            TypeError,
+            "got int",
+        ),
     ],
 )
 def test_a_wrong_argument_is_named(make, error, cause):
@@ -152,14 +172,14 @@ def test_a_wrong_argument_is_named(make, error, cause):
 
 class Facts(BaseModel):
     opened: int
-    degrees: int
+    temperature: int
     note: str
 
 
 def structured_agent(strategy, **options):
     fields = {
-        "data": {"opened": 1966, "degrees": 75, "note": "Our green tea [1]"},
-        "citations": [{"field": "opened", "sources": [2, 99]}, {"field": "degrees", "sources": [1]}],
+        "data": {"opened": 1966, "temperature": 75, "note": "Our green tea [1]"},
+        "citations": [{"field": "opened", "sources": [2, 99]}, {"field": "temperature", "sources": [1]}],
     }
     last = calling("CitedFacts", **fields) if strategy is ToolStrategy else json.dumps(fields)
     replies = calling("handbook", query="brew green tea"), calling(query=BRIDGE), last, last
@@ -170,10 +190,21 @@ def structured_agent(strategy, **options):
 def test_fields_are_cited_from_the_web_and_from_passages(run, strategy):
     agent = structured_agent(strategy, checkpointer=InMemorySaver())
     extraction = extraction_from(run(agent, BRIDGE, THREAD))
-    assert extraction.data == Facts(opened=1966, degrees=75, note="Our green tea")
-    assert [(each.field, each.number) for each in extraction.citations] == [("opened", 2), ("degrees", 1), ("note", 1)]
-    assert (extraction.search_status, extraction.citations[0].url.endswith("lisbon-bridge.md")) == ("found", True)
-    assert extraction == extraction_from(agent.get_state(THREAD).values) == pickle.loads(pickle.dumps(extraction))
+    assert extraction.data == Facts(opened=1966, temperature=75, note="Our green tea")
+    assert [(each.field, each.number) for each in extraction.citations] == [
+        ("opened", 2),
+        ("temperature", 1),
+        ("note", 1),
+    ]
+    assert (extraction.search_status, extraction.citations[0].url.endswith("lisbon-bridge.md")) == (
+        "found",
+        True,
+    )
+    assert (
+        extraction
+        == extraction_from(agent.get_state(THREAD).values)
+        == pickle.loads(pickle.dumps(extraction))
+    )
     verified = Verifier(reader=PageReader(allow_private=True)).verify(extraction)
     assert [each.verdict for each in verified.citations[:2]] == ["supported", "supported"]
 
@@ -181,7 +212,9 @@ def test_fields_are_cited_from_the_web_and_from_passages(run, strategy):
 def test_the_middlewares_verifier_checks_the_fields(run):
     verifier = Verifier(reader=PageReader(allow_private=True))
     extraction = extraction_from(run(structured_agent(ToolStrategy, verifier=verifier), BRIDGE))
-    assert [(each.verdict, bool(each.quote)) for each in extraction.citations[:2]] == [("supported", True)] * 2
+    assert [(each.verdict, bool(each.quote)) for each in extraction.citations[:2]] == [
+        ("supported", True)
+    ] * 2
 
 
 def test_a_field_may_cite_a_source_that_is_far_back_in_the_thread(run, emulator):

@@ -8,9 +8,15 @@ from langchain_core.messages import AIMessage, BaseMessage, ToolMessage
 from langchain_shannon.messages.answers import answer_fields
 from langchain_shannon.messages.findings import findings_of, sources_on
 from langchain_shannon.messages.texts import texts_of
-from langchain_shannon.middleware.reconciling import is_ours, is_summary, markers_written_in, prepare_for_model, reconcile
+from langchain_shannon.middleware.reconciling import (
+    is_ours,
+    is_summary,
+    markers_written_in,
+    prepare_for_model,
+    reconcile,
+)
 from langchain_shannon.middleware.state import BIBLIOGRAPHY, FINISHES, MARKERS, RUN
-from shannon_search import Answer, Source
+from shannon_search import Answer
 from shannon_search.integration import (
     TOOL_NAME,
     Findings,
