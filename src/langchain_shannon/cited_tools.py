@@ -9,7 +9,8 @@ from langchain_core.tools import ArgsSchema, BaseTool
 from pydantic import Field
 
 from langchain_shannon.documents import passages_from
-from langchain_shannon.messages import answer_from, holds_answer
+from langchain_shannon.messages import answer_from
+from langchain_shannon.messages.answers import answer_fields
 from langchain_shannon.tools import bibliography_in
 from shannon_search.integration import (
     SearchInput,
@@ -72,9 +73,10 @@ class CitedTool(BaseTool):
             case list():
                 result = passages_result(passages_from(output), bibliography_in(config))
             case {"messages": [*_, BaseMessage() as message]} | (BaseMessage() as message):
-                if not holds_answer(message) or (answer := answer_from(message)).search_status == "off":
+                fields = answer_fields(message)
+                if not fields.get("sources") and fields.get("search_status") != "no_sources":
                     return str(message.text), None  # its markers count if a model of the team wrote them
-                result = report_result(answer, bibliography_in(config))
+                result = report_result(answer_from(message), bibliography_in(config))
             case _:
                 raise TypeError(
                     f"The tool {self.name} needs Documents, a message or an agent's state from what it "

@@ -23,6 +23,9 @@ def texts_of(message: BaseMessage) -> list[str]:
 def edit_texts(message: _Message, edit: Callable[[str], str]) -> _Message:
     """Return the message with each text edited; the message itself if none changes."""
     content = message.content
+    if isinstance(content, str) and not (isinstance(message, AIMessage) and message.tool_calls):
+        edited = edit(content)
+        return message if edited == content else message.model_copy(update={"content": edited})
     update: dict[str, Any] = {
         "content": edit(content)
         if isinstance(content, str)

@@ -1,7 +1,7 @@
 """Bringing the messages of a thread into one numbering, wherever each was written."""
 
 from collections.abc import Mapping, Sequence
-from itertools import islice
+from itertools import chain
 
 from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, ToolMessage
 
@@ -26,9 +26,9 @@ def is_summary(message: BaseMessage) -> bool:
 
 
 def markers_written_in(message: BaseMessage) -> MarkerMemory:
-    """Return what the message tells of our markers: its own, and those written inside its tool call."""
+    """Return what the message tells of our markers: a reply's own, or those written inside a tool call."""
     markers = findings_of(message).markers
-    if is_ours(message):
+    if isinstance(message, AIMessage) and is_ours(message):
         sources = {each["number"]: Source.model_validate(each) for each in sources_on(message)}
         markers.merge(MarkerMemory.of(texts_of(message), sources))
     return markers
@@ -37,10 +37,13 @@ def markers_written_in(message: BaseMessage) -> MarkerMemory:
 def reconcile(messages: Sequence[BaseMessage], team: Team) -> list[BaseMessage]:
     """Adopt the messages' sources, and return the messages. Those whose numbers were taken are renumbered."""
     carried = [sources_on(message) for message in messages]
-    numbers = iter(team.adopt([source for sources in carried for source in sources]))
-    reconciled = []
-    for message, sources in zip(messages, carried, strict=True):
-        new = dict(zip((source["number"] for source in sources), islice(numbers, len(sources)), strict=True))
+    sources = list(chain.from_iterable(carried))
+    numbers = team.adopt(sources)
+    if numbers == [source["number"] for source in sources]:
+        return list(messages)
+    reconciled, remaining = [], iter(numbers)
+    for message, own in zip(messages, carried, strict=True):
+        new = {source["number"]: next(remaining) for source in own}
         if moved := [old for old, number in new.items() if old != number]:
             team.remember(MarkerMemory(foreign=moved))  # a summary may still use them in the old sense
             message = _renumber(message, new, team)

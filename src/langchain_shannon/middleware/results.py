@@ -9,7 +9,7 @@ from langgraph.types import Command
 from langchain_shannon.messages import holds_answer
 from langchain_shannon.messages.findings import with_findings
 from langchain_shannon.middleware.state import FINISHES, RUN
-from shannon_search.integration import Findings, RunLimitError, ToolScope, report_limit
+from shannon_search.integration import TOOL_NAME, Findings, RunLimitError, ToolScope, report_limit
 
 _Result = TypeVar("_Result")
 
@@ -31,7 +31,10 @@ def with_scope_findings(result: _Result, call: ToolCall, scope: ToolScope) -> _R
 
 
 def _add_findings(message: ToolMessage, scope: ToolScope) -> ToolMessage:
-    findings = scope.findings
+    # Each message is stored in every later checkpoint, so nothing goes on it that is known without.
+    findings = scope.findings.model_copy()
+    findings.has_asked = findings.has_asked and message.name != TOOL_NAME
+    findings.searches = findings.searches if scope.has_limit else []
     if holds_answer(message) and not scope.subagents:
         return with_findings(message, Findings(has_asked=findings.has_asked, searches=findings.searches))
     text = str(message.text)

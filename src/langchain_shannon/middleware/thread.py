@@ -48,8 +48,9 @@ class Thread:
 
     def read(self, messages: Sequence[BaseMessage]) -> list[BaseMessage]:
         """Return the messages in the team's numbering, and learn whose markers the new ones hold."""
+        start = _position_after(self._state.get(MARKERS, {}).get("last_read"), messages)
         reconciled = reconcile(messages, self.team)
-        unread = self._unread(reconciled) if self._state.get(MARKERS) else reconciled
+        unread = reconciled[start:]
         if not self._state.get(BIBLIOGRAPHY):
             self._set_aside_unknown_numbers(unread)
         elif not self._state.get(MARKERS):
@@ -63,7 +64,7 @@ class Thread:
 
     def note_results(self, messages: Sequence[BaseMessage]) -> None:
         """Add what the tools have done since the last step to the run."""
-        for message in self._unread(messages):
+        for message in messages[_position_after(self.run.last_read, messages) :]:
             if isinstance(message, ToolMessage):
                 findings = findings_of(message)
                 is_search = message.name == TOOL_NAME and (is_ours(message) or message.status == "error")
@@ -81,11 +82,11 @@ class Thread:
         else:
             self.team.remember(findings.markers)
 
-    def new_markers(self) -> dict[str, Any]:
+    def new_markers(self, last_read: str | None = None) -> dict[str, Any]:
         """Return the update that brings the stored memory of markers up to date."""
-        stored = self._state.get(MARKERS)
-        news = self.team.markers_unknown_to(stored)
-        return {MARKERS: news.model_dump()} if news != MarkerMemory() or not stored else {}
+        news = self.team.markers_unknown_to(self._state.get(MARKERS))
+        news.last_read = last_read
+        return {MARKERS: news.model_dump()} if news != MarkerMemory() else {}
 
     def state_update(self, messages: Sequence[BaseMessage]) -> dict[str, Any]:
         """Return what has changed in the state. `messages` are its own, as `read` returned them."""
@@ -95,13 +96,7 @@ class Thread:
         pairs = zip(messages, self._state["messages"], strict=True)
         if renumbered := [new for new, old in pairs if new is not old]:
             update["messages"] = renumbered
-        return update | self.new_markers()
-
-    def _unread(self, messages: Sequence[BaseMessage]) -> Sequence[BaseMessage]:
-        for position in reversed(range(len(messages))):
-            if self.run.last_read and messages[position].id == self.run.last_read:
-                return messages[position + 1 :]
-        return messages
+        return update | self.new_markers(self.run.last_read)
 
     def _trust_replies(self, history: Sequence[BaseMessage]) -> None:
         """Go on from a numbering that was stored without its markers. Its replies were written in it."""
@@ -114,6 +109,12 @@ class Thread:
         self.team.reserve(_numbers_in_replies(history))
         summaries = [text for message in history if is_summary(message) for text in texts_of(message)]
         self.team.remember(MarkerMemory(foreign=list(numbers_in(summaries, {}))))
+
+
+def _position_after(message_id: str | None, messages: Sequence[BaseMessage]) -> int:
+    """Return where the messages after this one begin; 0 if it has been trimmed away."""
+    positions = reversed(range(len(messages))) if message_id else ()
+    return next((position + 1 for position in positions if messages[position].id == message_id), 0)
 
 
 def _numbers_in_replies(history: Sequence[BaseMessage]) -> Iterator[int]:

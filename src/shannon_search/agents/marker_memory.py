@@ -21,6 +21,7 @@ _CONTEXT_WORDS = 8
 _CONTEXT_CHARACTERS = 400
 _WORD = re.compile(r"[^\W_]+")
 _SENTENCE_START = re.compile(r"\n|(?:[.!?]\s|[。！？])(?=.*\w)")
+_SOURCE_DIGEST_LENGTH = 6  # 36 bits, to tell apart the sources of one thread
 _AMBIGUOUS = ""
 
 
@@ -32,6 +33,8 @@ class MarkerMemory(BaseModel):
     """From the digest of a number and the words beside it, to the digest of the source that it named."""
     foreign: list[int] = []
     """The numbers that have also stood for something else than the thread's source."""
+    last_read: str | None = None
+    """The id of the last message that has been read for markers."""
 
     @classmethod
     def of(cls, texts: Iterable[str], sources: Mapping[int, Source]) -> "MarkerMemory":
@@ -52,6 +55,7 @@ class MarkerMemory(BaseModel):
         for marker, source in other.written.items():
             self._note(marker, source)
         self.foreign = sorted({*self.foreign, *other.foreign})
+        self.last_read = other.last_read or self.last_read
 
     def without(self, known: "MarkerMemory") -> "MarkerMemory":
         """Return what would be news to `known`."""
@@ -73,7 +77,7 @@ class MarkerMemory(BaseModel):
 
 def digest_of(source: Source) -> str:
     """Return a short name for the source, which is the same under any number."""
-    return _digest(*identity(source))
+    return _digest(*identity(source))[:_SOURCE_DIGEST_LENGTH]
 
 
 def may_hold_markers(text: str) -> bool:

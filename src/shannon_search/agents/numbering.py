@@ -6,7 +6,8 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, model_validator
 
-from shannon_search.answer import Answer, Source
+from shannon_search.agents.marker_memory import numbers_in
+from shannon_search.answer import Answer, SearchStatus, Source
 from shannon_search.bibliography import RESERVED, Bibliography
 
 RECENT_SOURCES = 10
@@ -32,7 +33,7 @@ class Run(BaseModel):
     found: list[int] = []
     """The numbers of the sources that were shown."""
     last_read: str | None = None
-    """The id of the last message that has been taken in."""
+    """The id of the last message whose findings are in the fields above."""
 
     @model_validator(mode="before")
     @classmethod
@@ -110,15 +111,20 @@ def final_answer(text: str, bibliography: Bibliography, run: Run, cited: Sequenc
 
     `cited` are sources to list in any case. They may have their `text`, which a bibliography lacks.
     """
-    given = {source.number: source for source in cited}
-    sources = [
-        given.get(each.number, each) for each in bibliography.sources if not each.url.startswith(RESERVED)
-    ]
-    answer = Answer.from_text(text, sources)
-    listed = {*run.found, *given, *(citation.number for citation in answer.citations)}
+    known = {each.number: each for each in bibliography.sources if not each.url.startswith(RESERVED)}
+    known |= {source.number: source for source in cited}
+    recent = list(known)[-RECENT_SOURCES:]
+    listed = {*run.found, *(source.number for source in cited)}
+    candidates = {*listed, *recent, *numbers_in([text], known)} & known.keys()
+    answer = Answer.from_text(text, [known[number] for number in sorted(candidates)])
+    listed.update(citation.number for citation in answer.citations)
     at_hand = [source for source in answer.sources if source.number in listed]
-    if run.has_asked and all(source.key for source in at_hand):  # what a search finds has no key
+    if run.has_asked and search_status_of(at_hand) == "off":
         return answer.model_copy(update={"sources": at_hand, "search_status": "no_sources"})
-    listed.update(source.number for source in answer.sources[-RECENT_SOURCES:])
-    sources = [source for source in answer.sources if source.number in listed]
-    return answer.model_copy(update={"sources": sources, "search_status": "found" if sources else "off"})
+    sources = [source for source in answer.sources if source.number in listed or source.number in recent]
+    return answer.model_copy(update={"sources": sources, "search_status": search_status_of(sources)})
+
+
+def search_status_of(sources: Iterable[Source]) -> SearchStatus:
+    """Return whether a search of the web stands behind the sources. What it finds has no key."""
+    return "off" if all(source.key for source in sources) else "found"

@@ -3,12 +3,10 @@
 from pydantic import BaseModel, Field, field_validator
 
 from shannon_search.agents.tool_scope import Findings, current_scope
-from shannon_search.answer import Answer, Source, well_formed
+from shannon_search.answer import Answer, well_formed
 from shannon_search.bibliography import Bibliography
-from shannon_search.citations.rewrite.disarming import disarm_markers
 from shannon_search.errors import SearchLimitError
-from shannon_search.render.safe_text import one_line
-from shannon_search.render.wording import describe_source
+from shannon_search.render.wording import source_line
 from shannon_search.searcher import ALL_FILTERED_OUT, Searcher, was_filtered_out, without_text
 
 TOOL_NAME = "search_web"
@@ -105,19 +103,15 @@ def result_for(answer: Answer, bibliography: Bibliography | None) -> SearchResul
     )
 
 
-def source_line(source: Source) -> str:
-    """Return a source's marker, title, page and URL, as a model is shown them."""
-    name = disarm_markers(describe_source(source, url_as_name=False))
-    return f"[{source.number}] {' - '.join(filter(None, [name, one_line(source.url)]))}"
-
-
 def _has_results(answer: Answer) -> bool:
     return bool(answer.sources) and answer.finish_reason != "refusal"
 
 
 def as_result(answer: Answer, for_model: str) -> SearchResult:
     """Return an answer with what the model is told of it."""
-    if scope := current_scope():
+    scope = current_scope()
+    # The agent's own searches reach it with their sources. Their many markers would only swell its state.
+    if scope and not (scope.is_own_search and answer.citations):
         scope.note_shown(for_model, answer.sources)
     return SearchResult.model_validate({**dict(answer), "for_model": well_formed(for_model)})
 

@@ -61,10 +61,9 @@ class Team:
 
         A source keeps its number if that is free, so a text that cites it seldom has to change.
         """
-        stored = self._stored.get("sources", ())
         numbers = [source["number"] for source in sources]
-        strangers = [position for position, source in enumerate(sources) if not _is_among(source, stored)]
-        if strangers:
+        stored = set(_name_each(self._stored.get("sources", ())))
+        if strangers := [position for position, name in enumerate(_name_each(sources)) if name not in stored]:
             adopted = self.bibliography._adopt([Source.model_validate(sources[each]) for each in strangers])
             for position, source in zip(strangers, adopted, strict=True):
                 numbers[position] = source.number
@@ -105,7 +104,9 @@ class Team:
         with LOCK:
             self._searches |= other._searches
             self._markers.merge(other._markers)
-            if other._bibliography is not None:
+            if self._bibliography is None and self._stored == other._stored:
+                self._bibliography = other._bibliography  # which saves opening it again
+            elif other._bibliography is not None:
                 added = other._bibliography.sources[len(other._stored.get("sources", ())) :]
                 self.bibliography._adopt([each for each in added if not each.url.startswith(RESERVED)])
 
@@ -170,7 +171,7 @@ def merge_bibliographies(first: Mapping[str, Any], second: Mapping[str, Any]) ->
     """Return the stored numbering `first`, with the sources that `second` adds to it."""
     if not first or not second:
         return second or first
-    if all(_is_among(source, second.get("sources", ())) for source in first.get("sources", ())):
+    if set(_name_each(first.get("sources", ()))) <= set(_name_each(second.get("sources", ()))):
         return second
     team = Team(first, None)
     team.adopt(list_sources(second))
@@ -191,9 +192,6 @@ def merge_markers(first: Mapping[str, Any], second: Mapping[str, Any]) -> Mappin
     return memory.model_dump()
 
 
-def _is_among(source: Mapping[str, Any], numbered: Sequence[Mapping[str, Any]]) -> bool:
-    """Whether a dumped source stands under its own number in a dumped bibliography."""
-    if not 0 < source["number"] <= len(numbered):
-        return False
-    other = numbered[source["number"] - 1]
-    return bool(other.get("key") == source.get("key") and other.get("url") == source.get("url"))
+def _name_each(sources: Iterable[Mapping[str, Any]]) -> list[tuple[int, str | None]]:
+    """Return the number and the key or URL of each dumped source. This is far quicker than opening them."""
+    return [(source["number"], source.get("key") or source.get("url")) for source in sources]

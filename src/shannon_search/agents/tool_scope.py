@@ -73,6 +73,14 @@ class ToolScope:
     subagents: set[str] = field(default_factory=set)
     """The ids of the runs directly inside this call."""
 
+    @property
+    def has_limit(self) -> bool:
+        """Whether any limit counts the searches in this call."""
+        scopes = self._with_outer_scopes()
+        return self.max_searches_per_run is not None or any(
+            each.max_searches_per_team is not None for each in scopes
+        )
+
     @contextmanager
     def entered(self) -> Iterator[None]:
         """Be the `current_scope` of a block, and of the tasks and threads that copy its context."""

@@ -9,8 +9,7 @@ from shannon_search.citations.rewrite.disarming import disarm_markers
 from shannon_search.citations.rewrite.edits import EditedText
 from shannon_search.citations.rewrite.erasing import erase_run, marker_runs
 from shannon_search.integration.documents import Passage
-from shannon_search.render.safe_text import one_line
-from shannon_search.render.wording import describe_source
+from shannon_search.render.wording import source_line
 
 # No example has a real number, since a writer might copy it.
 HOW_TO_CITE = (
@@ -29,10 +28,7 @@ def format_passages(passages: Iterable[Passage]) -> str:
 
 
 def _format_passage(passage: Passage) -> str:
-    source = passage.source
-    name = disarm_markers(describe_source(source, url_as_name=False))
-    heading = " - ".join(filter(None, [name, one_line(source.url)]))
-    return well_formed(f"[{source.number}] {heading}\n{disarm_markers(passage.content).rstrip()}")
+    return well_formed(f"{source_line(passage.source)}\n{disarm_markers(passage.content).rstrip()}")
 
 
 def remove_old_markers(reply: str) -> str:

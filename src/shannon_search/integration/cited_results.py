@@ -3,12 +3,15 @@
 import re
 from collections.abc import Sequence
 
-from shannon_search.agents.search_web import SAY_SO, SearchResult, as_result, in_numbering, source_line
+from shannon_search.agents.numbering import search_status_of
+from shannon_search.agents.search_web import SAY_SO, SearchResult, as_result, in_numbering
 from shannon_search.agents.tool_scope import current_scope
 from shannon_search.answer import Answer
 from shannon_search.bibliography import Bibliography
+from shannon_search.citations.sources import merge_by_number
 from shannon_search.integration.cited_prompt import format_passages
 from shannon_search.integration.documents import Passage
+from shannon_search.render.wording import source_line
 
 _NO_PASSAGES = "Nothing was found. If you answer anyway, say that no source backs the answer."
 _UNSEARCHED = f"The searches for this report returned no sources. {SAY_SO}"
@@ -31,11 +34,13 @@ def passages_result(passages: Sequence[Passage], bibliography: Bibliography | No
     sources = numbering.register(passage.source for passage in passages)
     if scope:
         scope.note_sources(sources)
-    distinct: dict[int, Passage] = {}
+    contents: dict[int, dict[str, None]] = {}  # two passages of one web page have one number
     for source, passage in zip(sources, passages, strict=True):
-        distinct.setdefault(source.number, passage._replace(source=source))
-    answer = Answer(text="", sources=[each.source for each in distinct.values()], search_status="found")
-    return as_result(answer, format_passages(distinct.values()))
+        contents.setdefault(source.number, {})[passage.content] = None
+    merged = merge_by_number(sources)
+    answer = Answer(text="", sources=merged, search_status=search_status_of(merged))
+    shown = format_passages(Passage(source, "\n\n".join(contents[source.number])) for source in merged)
+    return as_result(answer, shown)
 
 
 def report_result(answer: Answer, bibliography: Bibliography | None) -> SearchResult:

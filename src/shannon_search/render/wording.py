@@ -3,6 +3,7 @@
 import re
 
 from shannon_search.answer import Answer, Citation, Source
+from shannon_search.citations.rewrite.disarming import disarm_markers
 from shannon_search.render.safe_text import is_web_url, one_line
 
 _HASH_OR_UUID = re.compile(r"[0-9a-fA-F-]{32,}")
@@ -17,6 +18,12 @@ def describe_source(source: Source, *, url_as_name: bool = True) -> str:
         # A key that was made from the text is a hash, which tells a reader nothing.
         name = source.key if source.key and not _HASH_OR_UUID.fullmatch(source.key) else "Untitled source"
     return ", ".join(filter(None, [name, source.page and f"p. {source.page}"]))
+
+
+def source_line(source: Source) -> str:
+    """Return a source's marker, title, page and URL, as a model is shown them."""
+    name = disarm_markers(describe_source(source, url_as_name=False))
+    return f"[{source.number}] {' - '.join(filter(None, [name, one_line(source.url)]))}"
 
 
 def checked_claims(answer: Answer) -> list[Citation]:

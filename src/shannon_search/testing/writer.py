@@ -65,7 +65,15 @@ def _quoted_prompt(body: Json) -> str:
     asked = {word for each in sentences if each.endswith("?") for word in keywords(each)}
     statements = {each: len(asked.intersection(keywords(each))) for each in sentences if each.endswith(".")}
     best = sorted((each for each, shared in statements.items() if shared), key=lambda each: -statements[each])
-    return " ".join(best[:2]) or NOTHING_TO_SAY
+    return " ".join(_with_passage_marker(each, prompt) for each in best[:2]) or NOTHING_TO_SAY
+
+
+def _with_passage_marker(sentence: str, prompt: str) -> str:
+    """Cite the numbered passage that holds the sentence, if one does and the sentence has no marker."""
+    for number, passage in re.findall(r"(?m)^(?:\[|Source )(\d+)[\]:].*\n((?:.+\n?)+)", prompt):
+        if sentence in passage and not re.search(r"\[\d+\]", sentence):
+            return f"{sentence[:-1]} [{number}]."
+    return sentence
 
 
 def write(body: Json, searched: Reply | None, corpus: Corpus | None = None) -> Reply:

@@ -127,7 +127,7 @@ def for_text(answer: Answer, text: str) -> Answer:
             "text": text,
             "sources": sources,
             "citations": citations,
-            "unresolved_numbers": unresolved if answer.search_status != "off" else [],
+            "unresolved_numbers": unresolved if answer.search_status != "off" or sources else [],
         }
     )
 
