@@ -222,6 +222,7 @@ def test_only_the_text_of_a_request_is_taken():
         ([message("user", {"type": "text", "text": ["Bees?"]})], "must be a string"),
         ([message("user", "a" * 100_001)] * 2, "over 200,000 characters"),
         ([message("user", "a")] * 1001, "over 1,000 messages"),
+        ([message("assistant", "[950-999]" * 100), message("user", "[1]?")], "over 5,000 citations"),
     ],
 )
 def test_a_bad_request_is_refused_with_its_cause(posted, cause):

@@ -1,10 +1,15 @@
 """The conversation in the request that `useChat` posts. Nothing in it is trusted."""
 
+from collections.abc import Iterator
+from itertools import islice
 from typing import Any
 
 from shannon_search.answer import well_formed
+from shannon_search.citations.read.markers import MARKER, find_markers
 
 _MAX_MESSAGES = 1000
+_MAX_CITATIONS = 5000
+"""An agent looks up each number in its history, and the nine characters "[950-999]" hold fifty."""
 
 
 def messages_from(body: Any, *, max_characters: int = 200_000) -> list[dict[str, str]]:
@@ -19,8 +24,8 @@ def messages_from(body: Any, *, max_characters: int = 200_000) -> list[dict[str,
 
     Raises:
         ValueError: The body is malformed, has a message of another role, has no text in the user's last
-            message, or has more than `max_characters` or 1,000 messages. The error quotes nothing of the
-            body, so you can send it to the browser.
+            message, or has more than `max_characters`, 1,000 messages or 5,000 numbers in markers. The
+            error quotes nothing of the body, so you can send it to the browser.
     """
     posted = body.get("messages") if isinstance(body, dict) else None
     if not isinstance(posted, list):
@@ -32,10 +37,20 @@ def messages_from(body: Any, *, max_characters: int = 200_000) -> list[dict[str,
         raise ValueError(
             f"The conversation is too long: over {max_characters:,} characters. Start a new one."
         )
+    numbers = (number for _, text in messages for number in _find_cited_numbers(text))
+    if any(islice(numbers, _MAX_CITATIONS, None)):
+        raise ValueError(f"The conversation is too long: over {_MAX_CITATIONS:,} citations. Start a new one.")
     questions = [text for role, text in messages if role == "user"]
     if not questions or not questions[-1].strip():
         raise ValueError("There is no question: the user's last message must have text.")
     return [{"role": role, "content": well_formed(text)} for role, text in messages if text.strip()]
+
+
+def _find_cited_numbers(text: str) -> Iterator[int]:
+    """Read one marker at a time, so that the caller can stop early."""
+    for found in MARKER.finditer(text):
+        for marker in find_markers(found[0], [(0, len(found[0]))], ()):
+            yield from marker.numbers
 
 
 def _read_message(message: Any, path: str) -> tuple[str, str]:
