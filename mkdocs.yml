@@ -40,6 +40,7 @@ nav:
       - extraction.md
       - citations.md
       - rendering.md
+      - streaming.md
       - front-ends.md
       - evidence.md
       - pages.md
