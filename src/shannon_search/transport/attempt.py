@@ -36,6 +36,8 @@ class Attempt:
         self._error: Exception | None = None
         self.was_accepted = False
         """Whether a reply has begun with a status of success."""
+        self.done = False
+        """Whether further chunks would change nothing."""
 
     def chunks(self) -> Generator[bytes]:
         """Send the request, and yield the body of the response."""
@@ -53,14 +55,12 @@ class Attempt:
     def feed(self, chunk: bytes) -> list[Delta]:
         """Return the deltas that `chunk` completes."""
         if self.was_accepted:
-            return self.reader.feed(chunk)
+            deltas = self.reader.feed(chunk)
+            self.done = self.reader.done
+            return deltas
         self._error_body += chunk[: MAX_ERROR_BYTES - len(self._error_body)]
+        self.done = len(self._error_body) == MAX_ERROR_BYTES
         return []
-
-    @property
-    def done(self) -> bool:
-        """Whether further chunks would change nothing."""
-        return self.reader.done if self.was_accepted else len(self._error_body) == MAX_ERROR_BYTES
 
     def __enter__(self) -> None:
         pass

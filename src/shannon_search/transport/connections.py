@@ -22,6 +22,14 @@ def _ssl_context() -> ssl.SSLContext:
     return context
 
 
+def _open_pool(kind: type[Any]) -> Any:
+    pool = kind(verify=_ssl_context())
+    # Each header costs time. Requests replace the first two, and HTTP/1.1 keeps connections alive unasked.
+    for name in "Accept", "User-Agent", "Connection":
+        pool.headers.pop(name, None)
+    return pool
+
+
 class Connections:
     """The connection pools of one object. They open on first use, and a copy starts without any."""
 
@@ -39,7 +47,7 @@ class Connections:
     def client(self) -> Any:
         """Return the client for this process. A forked child never touches its parent's sockets."""
         if (pool := self._sync.get(os.getpid())) is None:
-            pool = self._sync.setdefault(os.getpid(), openai.DefaultHttpxClient(verify=_ssl_context()))
+            pool = self._sync.setdefault(os.getpid(), _open_pool(openai.DefaultHttpxClient))
             weakref.finalize(self, pool.close).atexit = False
         return pool
 
@@ -50,7 +58,7 @@ class Connections:
             for process, loop in list(self._async):
                 if loop.is_closed():
                     self._async.pop((process, loop), None)
-            pool = openai.DefaultAsyncHttpxClient(verify=_ssl_context())
+            pool = _open_pool(openai.DefaultAsyncHttpxClient)
             closer = _close_with_loop(pool)
             self._async[key] = pool, closer
             await anext(closer)

@@ -116,3 +116,4 @@ def _read_annotations(reply: Reply, annotations: Any) -> None:
             if not isinstance(start, int) or not isinstance(end, int):
                 start = end = 0
             reply.annotations[Annotation(url, str(found.get("title") or ""), start, end)] = None
+            reply.annotated_urls.add(url)

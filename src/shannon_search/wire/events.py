@@ -25,20 +25,21 @@ class EventDecoder:
         """Return the events that `chunk` completes."""
         if self._after_return:
             chunk = chunk.removeprefix(b"\n")
-        self._after_return = chunk.endswith(b"\r")
+        self._after_return = chunk[-1:] == b"\r"
         # Unlike str's, this method does not also split at U+2028.
         lines = chunk.splitlines()
         rest = lines.pop() if lines and chunk[-1] not in b"\r\n" else b""
         if lines and self._line:
             lines[0] = bytes(self._line) + lines[0]
             self._line.clear()
-        self._line += rest
+        if rest:
+            self._line += rest
         if lines:
             lines[0] = lines[0].removeprefix(BOM_UTF8)
 
         events = []
         for line in lines:
-            if line.startswith(b"data:"):
+            if line[:5] == b"data:":  # faster than `startswith`, and this runs for every token
                 self._data.append(line[5:])
                 self._size += len(line)
             elif not line:

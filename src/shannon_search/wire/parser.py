@@ -94,11 +94,8 @@ class ReplyReader:
         self._failure: Exception | None = None
         self.lacks_finish = False
         """Whether the stream ended before its finish reason."""
-
-    @property
-    def done(self) -> bool:
+        self.done = False
         """Whether further bytes would change nothing."""
-        return self._reply.ended or self._failure is not None
 
     @property
     def may_lack_sources(self) -> bool:
@@ -122,10 +119,12 @@ class ReplyReader:
                 for name, data in self._events.feed(chunk):
                     self._read_event(name, data)
                     if self._reply.ended:
+                        self.done = True
                         break
             except (IncompleteReplyError, MalformedReplyError) as failure:
-                self._failure = failure
-        return self._take_deltas()
+                self._failure, self.done = failure, True
+        deltas, self._reply.deltas = self._reply.deltas, []
+        return deltas
 
     def connection_lost(self, cause: Exception) -> None:
         """Note a dropped connection, which is a failure unless all that we asked for has arrived."""
@@ -150,11 +149,7 @@ class ReplyReader:
         if reply.finish_reason == "error":
             raise self._incomplete('its finish reason is "error"')
         reply.end_text()
-        return self._take_deltas(), build_answer(reply, searched=self._searched)
-
-    def _take_deltas(self) -> list[Delta]:
-        deltas, self._reply.deltas = self._reply.deltas, []
-        return deltas
+        return reply.deltas, build_answer(reply, searched=self._searched)
 
     def _read_whole(self, data: bytes) -> None:
         if not data.strip():

@@ -63,6 +63,7 @@ class Reply:
     tool_calls: dict[object, list[ToolCallDelta]] = field(default_factory=dict)
     sources: dict[int, Source] = field(default_factory=dict)
     annotations: dict[Annotation, None] = field(default_factory=dict)
+    annotated_urls: set[str] = field(default_factory=set)
     usage: dict[str, int] = field(default_factory=dict)
     deltas: list[Delta] = field(default_factory=list)
     """What has been read and not yet handed on."""
@@ -124,7 +125,9 @@ class Reply:
             raise TypeError("`sources` is not a list")
         for entry in entries:
             try:
-                source = Source(number=entry["index"], title=str(entry.get("title") or ""), url=entry["url"])
+                url, title = entry["url"], str(entry.get("title") or "")
+                # `cite` decides what is cited. A right guess saves it from building the source again.
+                source = Source(number=entry["index"], title=title, url=url, cited=url in self.annotated_urls)
             except (KeyError, TypeError, ValueError):
                 logger.warning(
                     "Skipped an entry of `sources` that has no usable index and URL: %.200r", entry
