@@ -1,7 +1,6 @@
 """A sentence as the terms that carry its meaning: words, names, numbers and dates."""
 
 import unicodedata
-from collections.abc import Iterator
 from functools import lru_cache
 from typing import Literal, NamedTuple
 
@@ -175,25 +174,29 @@ def terms_of(sentence: str) -> list[Term]:
     terms: list[Term] = []
     link, hedge, negated, hedged, first = "", "", 0, 0, True
     for token in _TOKEN.finditer(_ASIDE.sub(" ", _normalized(sentence))):
-        for term in _token_terms(token, first=first):
-            if link or negated or hedged or token["owns"]:
-                link = "'s" if token["owns"] and link in ("", "be") else link
-                term = term._replace(link=link, negated=negated > 0, hedge=hedge if hedged else "")
+        kind, written = token.lastgroup, token[0]
+        for term in _token_terms(token, first):
+            if kind == "owns" and link in ("", "be"):
+                link = "'s"
+            if link or negated or hedged:
+                term = Term(
+                    term.key, term.kind, term.text, link, negated > 0, hedge if hedged else "", term.certain
+                )
+                if written not in "$€£":  # "about $5" qualifies the number
+                    link, negated, hedged = "", max(0, negated - 1), max(0, hedged - 1)
             terms.append(term)
-            if token[0] not in "$€£":  # "about $5" qualifies the number
-                link, negated, hedged = "", max(0, negated - 1), max(0, hedged - 1)
-        word = token[0].casefold()
-        if token["pause"]:
+        word = written.casefold()
+        if kind == "pause":
             link, negated, hedged = ",", 0, 0
-        elif token["negator"]:
+        elif kind == "negator":
             negated = _REACH
-        elif token["hedge"]:
+        elif kind == "hedge":
             hedge, hedged = word, _REACH
-        elif token["bound"]:
+        elif kind == "bound":
             link = next(name for name in ("about", "over", "under") if token[name])
         else:
             link = "be" if word in _BE else word if word in _LINKS else link
-        first = word in ":|—" or (first and bool(token["pause"] or token["footnote"]))
+        first = word in ":|—" or (first and kind in ("pause", "footnote"))
     frame = _FRAME.search(sentence)
     return [term._replace(hedge=frame[0].casefold()) for term in terms] if frame else terms
 
@@ -210,25 +213,30 @@ def _normalized(sentence: str) -> str:
     return unicodedata.normalize("NFKC", sentence.replace(SOFT_HYPHEN, ""))
 
 
-def _token_terms(token: regex.Match[str], *, first: bool) -> Iterator[Term]:
+def _token_terms(token: regex.Match[str], first: bool) -> list[Term]:
     if word := token["word"] or token["deed"]:
-        if term := word_term(word, first):
-            yield term
-    elif particle := token["particle"]:  # with no object it has a meaning of its own: "switched on at noon"
-        yield Term(particle, "word", particle)
-    elif run := token["unspaced"]:
-        pairs = (run[index : index + 2] for index in range(max(1, len(run) - 1)))
-        yield from (Term(pair, "word", pair) for pair in pairs)
-    elif date := token["iso"]:
-        year, month, day = map(int, date.split("-"))
-        yield Term(str(day), "number", date)
-        yield Term(_MONTHS[month - 1], "month", date)
-        yield Term(str(year), "year", date)
-    elif token["numeral"]:
-        key = canonical(token)
-        is_year = _YEAR.fullmatch(key) and token["digits"] and not token["power"]
-        counts = token[0].casefold() not in ("one", "first", "second", "half", "quarter")
-        yield Term(key, "year" if is_year else "number", token[0], certain=counts)
+        term = word_term(word, first)
+        return [term] if term else []
+    written = token[0]
+    match token.lastgroup:
+        case "particle":  # with no object it has a meaning of its own: "switched on at noon"
+            return [Term(written, "word", written)]
+        case "unspaced":
+            pairs = (written[index : index + 2] for index in range(max(1, len(written) - 1)))
+            return [Term(pair, "word", pair) for pair in pairs]
+        case "iso":
+            year, month, day = map(int, written.split("-"))
+            return [
+                Term(str(day), "number", written),
+                Term(_MONTHS[month - 1], "month", written),
+                Term(str(year), "year", written),
+            ]
+        case "numeral":
+            key = canonical(token)
+            is_year = _YEAR.fullmatch(key) and token["digits"] and not token["power"]
+            counts = written.casefold() not in ("one", "first", "second", "half", "quarter")
+            return [Term(key, "year" if is_year else "number", written, certain=counts)]
+    return []
 
 
 @lru_cache(maxsize=20_000)
