@@ -13,6 +13,25 @@ _MAX_TOKENS = 512
 _BATCH = 8
 
 
+class _PositionCache(torch.nn.Module):  # type: ignore[misc, unused-ignore]
+    """A layer that keeps its result for DeBERTa's table of positions, which each call projects again."""
+
+    def __init__(self, layer: torch.nn.Module, table: torch.Tensor) -> None:
+        super().__init__()
+        self.layer, self.table, self.projected = layer, table, layer(table)
+
+    def forward(self, inputs: torch.Tensor) -> torch.Tensor:
+        return self.projected if torch.equal(inputs, self.table) else self.layer(inputs)
+
+
+def _cache_positions(model: torch.nn.Module) -> None:
+    for encoder in [each for each in model.modules() if hasattr(each, "get_rel_embedding")]:
+        table = encoder.get_rel_embedding()
+        for attention in [each for each in encoder.modules() if getattr(each, "share_att_key", False)]:
+            attention.query_proj = _PositionCache(attention.query_proj, table[None])
+            attention.key_proj = _PositionCache(attention.key_proj, table[None])
+
+
 class NliModel:
     """A sequence classifier with an "entailment" label, on the CPU."""
 
@@ -26,6 +45,8 @@ class NliModel:
             self._tokenizer = AutoTokenizer.from_pretrained(name, trust_remote_code=False)
         except (OSError, ValueError) as error:
             raise ValueError(f"nli_model={name!r} could not be loaded: {error}") from error
+        with torch.no_grad():
+            _cache_positions(self._model)
         labels = {int(index): str(label).lower() for index, label in self._model.config.id2label.items()}
         self._entailment = [index for index, label in labels.items() if label.startswith("entail")]
         if len(self._entailment) != 1 or len(labels) < 2:
