@@ -8,6 +8,8 @@ import sys
 import pytest
 from langchain.agents import create_agent
 from langchain_core.load import loads
+from langgraph.checkpoint.sqlite import SqliteSaver
+from langgraph.types import Command
 from llama_index.core.agent.workflow import FunctionAgent
 from llama_index.core.llms import ChatMessage
 from llama_index.core.workflow import Context
@@ -17,9 +19,10 @@ import langchain_shannon
 import llama_index.llms.shannon
 from langchain_shannon.middleware import ShannonMiddleware
 from llama_index.tools.shannon import ShannonToolSpec, answer_from_run
-from shannon_search import Answer, Bibliography
+from shannon_search import Answer, Bibliography, Cited
 from shannon_search.integration import Run
 from shannon_search.testing import Reply
+from tests.langchain import teams
 from tests.replies import DATA, QUESTION
 
 
@@ -164,6 +167,43 @@ def test_a_stored_agent_state_opens_and_goes_on(emulator):
     agent = create_agent(langchain_shannon.ChatShannon(), middleware=[ShannonMiddleware()])
     state = agent.invoke({**state, "messages": "Again."})
     assert langchain_shannon.answer_from(state["messages"][-1]).citations[0].url == "https://site.example/3"
+
+
+def test_a_thread_that_was_paused_among_parallel_searches_keeps_its_numbers_notes_and_limit(
+    emulator, tmp_path
+):
+    # It has searched for a and written a note. Its second turn has searched for b, c and d, and waits.
+    # Then it will search for e and f, and read the note.
+    (tmp_path / "threads.db").write_bytes(stored("langchain-thread-1.db"))
+    teams.answer_searches(emulator)
+    notes = ["Fact a-2 holds [2]. Fact a-3 holds [3]."]
+    with SqliteSaver.from_conn_string(str(tmp_path / "threads.db")) as saver:
+        model = teams.Copier(seen=[])
+        agent = teams.make_team(0, notes=notes, checkpointer=saver, model=model, max_searches_per_run=4)
+        state = agent.invoke(Command(resume="Yes."), {"configurable": {"thread_id": "one"}})
+
+    assert teams.cited_facts(state["messages"][-1]) == teams.facts_of(*"abcde")
+    assert "Fact a-2 holds [2]." in model.seen[-1][-1].text
+    assert emulator.searches == 1
+    teams.check_one_numbering(state)
+
+
+class Fact(BaseModel):
+    holds: str
+
+
+@pytest.mark.filterwarnings("ignore::langchain_core._api.LangChainBetaWarning")
+def test_a_stored_team_keeps_its_passages_its_data_and_whose_markers_are_whose(emulator):
+    state = loads(stored("langchain-agent-state-2.json").decode(), allowed_objects="messages")
+    data = Cited[Fact].model_validate(state.pop("structured_response"))
+    extraction = langchain_shannon.extraction_from({**state, "structured_response": data})
+    assert [(each.field, each.title) for each in extraction.citations] == [("holds", "book-tea")]
+    assert extraction.sources[0].text.startswith("Fact book-tea holds.")
+
+    notes = ["Fact a-2 holds [3]. Fact book-milk holds [5]. Fact rumour-x-3 holds [3]."]
+    agent = teams.make_team(0, notes=notes)
+    state = agent.invoke({**state, "messages": teams.plan([teams.call("read_notes")])})
+    assert teams.cited_facts(state["messages"][-1]) == {"a-2", "book-milk"}
 
 
 async def test_a_stored_llama_index_context_goes_on(emulator):

@@ -1,6 +1,7 @@
 """One agent's state at one step: read from plain data, brought up to date, and written back."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import takewhile
 from typing import Any
 
 from langchain_core.messages import AIMessage, BaseMessage, ToolMessage
@@ -25,6 +26,7 @@ from shannon_search.integration import (
     Team,
     current_scope,
     new_run_id,
+    new_search_id,
     numbers_in,
 )
 
@@ -71,6 +73,8 @@ class Thread:
                 self.run.has_asked = self.run.has_asked or findings.has_asked or is_search
                 self.run.note_sources(source["number"] for source in sources_on(message))
                 self.team.note_searches(findings.searches)
+        if self._state.get(RUN, {}).get("format") == 1:
+            self._count_searches_without_ids(messages)
         self.run.note_searches(self.team.searches)
         if self._scope:
             self._scope.note(Findings(has_asked=self.run.has_asked, searches=self.run.search_ids))
@@ -97,6 +101,14 @@ class Thread:
         if renumbered := [new for new, old in pairs if new is not old]:
             update["messages"] = renumbered
         return update | self.new_markers(self.run.last_read)
+
+    def _count_searches_without_ids(self, messages: Sequence[BaseMessage]) -> None:
+        """Go on from a run of format 1 that stopped among its tools. Its count lacks that step's searches."""
+        for message in takewhile(lambda each: isinstance(each, ToolMessage), reversed(messages)):
+            result = answer_fields(message)
+            has_searched = result and not result.get("cached") and not result.get("limit_reached")
+            if message.name == TOOL_NAME and has_searched and not findings_of(message).searches:
+                self.team.note_searches([new_search_id(self.run.id, is_own=True)])
 
     def _trust_replies(self, history: Sequence[BaseMessage]) -> None:
         """Go on from a numbering that was stored without its markers. Its replies were written in it."""

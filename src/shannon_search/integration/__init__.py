@@ -4,7 +4,7 @@ Nothing here is promised to users.
 """
 
 from shannon_search.agents.marker_memory import MarkerMemory, may_hold_markers, numbers_in
-from shannon_search.agents.numbering import Run, bibliography_after, final_answer, new_run_id
+from shannon_search.agents.numbering import Run, bibliography_after, final_answer, new_run_id, new_search_id
 from shannon_search.agents.search_web import (
     TOOL_DESCRIPTION,
     TOOL_NAME,
@@ -153,6 +153,7 @@ __all__ = [
     "merge_markers",
     "needs_extra",
     "new_run_id",
+    "new_search_id",
     "note_asking",
     "numbers_in",
     "passages_result",
