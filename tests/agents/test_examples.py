@@ -1,58 +1,24 @@
 """Each example in examples/agents, run in an environment that holds only what the example declares."""
 
-import os
-import shutil
-import subprocess
-import sys
-from pathlib import Path
-
 import pytest
 
 from shannon_search.testing.writer import question_in, said
+from tests.agents.environments import ROOT, environment_for
 
 pytestmark = pytest.mark.agents
 
-ROOT = Path(__file__).parents[2]
 EXAMPLES = sorted((ROOT / "examples" / "agents").glob("with_*.py"))
 QUESTION = "How do bees dance?"
 CITED_PAGES = ("waggle-dance.md", "bee-colony.md")
-
-
-def run(*command, env):
-    done = subprocess.run(
-        command,
-        cwd=ROOT,
-        env=env,
-        stdin=subprocess.DEVNULL,
-        capture_output=True,
-        encoding="utf-8",
-        timeout=600,
-    )
-    assert done.returncode == 0, done.stdout + done.stderr
-    return done.stdout
-
-
-def uv(*arguments):
-    # Copies work wherever the cache lies, and some packages refuse hard-linked files.
-    run(sys.executable, "-m", "uv", *arguments, env={**os.environ, "UV_LINK_MODE": "copy"})
 
 
 @pytest.fixture(scope="module", params=EXAMPLES, ids=lambda example: example.stem)
 def run_example(request, tmp_path_factory):
     """Install an example, and give a function that runs it with some variables and returns its output."""
     example = request.param
-    folder = tmp_path_factory.mktemp(example.stem)
-    python = folder / "venv" / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
-    uv("venv", "--no-project", "--python", sys.executable, folder / "venv")
-    uv("pip", "install", "--python", python, "--editable", ROOT, "--requirements", example)
-
-    # Not the whole environment: a developer's keys must stay out, and under `CI` some frameworks
-    # switch off by themselves what the example has to.
-    inherited = {name: os.environ[name] for name in ("LD_LIBRARY_PATH", "SYSTEMROOT") if name in os.environ}
-    env = {**inherited, "HOME": str(folder), "USERPROFILE": str(folder), "PYTHONUTF8": "1"}
-    command = (python, "-m", "tests.agents.offline", f"examples.agents.{example.stem}")
-    yield lambda variables: run(*command, env=env | variables)
-    shutil.rmtree(folder)  # pytest would keep three runs' worth, of over a gigabyte each.
+    with environment_for(example, tmp_path_factory.mktemp(example.stem)) as python:
+        module = f"examples.agents.{example.stem}"
+        yield lambda variables: python("-m", "tests.agents.offline", module, **variables)
 
 
 def test_the_agent_searches_once_and_its_model_reads_the_sources(run_example, emulator):
