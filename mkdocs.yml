@@ -37,6 +37,7 @@ nav:
       - llama-index.md
       - documents.md
       - agents.md
+      - teams.md
       - extraction.md
       - citations.md
       - rendering.md

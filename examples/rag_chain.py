@@ -1,23 +1,13 @@
 """A LangChain RAG chain over a private handbook and the web. Only the question is searched for, once."""
 
 from langchain_core.documents import Document
-from langchain_core.embeddings import Embeddings
 from langchain_core.messages import AIMessage
 from langchain_core.runnables import RunnableLambda
 from langchain_core.vectorstores import InMemoryVectorStore
 from service import use_key_or_emulator
-from stand_ins import HANDBOOK, embed, write
+from stand_ins import HANDBOOK, HashedWords, write
 
 from langchain_shannon import ChatShannon, ShannonRetriever, answer_from, create_cited_chain
-
-
-class HashedWords(Embeddings):
-    def embed_query(self, text):
-        return embed(text)
-
-    def embed_documents(self, texts):
-        return list(map(embed, texts))
-
 
 if use_key_or_emulator():
     writer = RunnableLambda(lambda messages: AIMessage(write(messages[0].text, messages[-1].text)))

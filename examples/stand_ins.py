@@ -21,6 +21,16 @@ def embed(text):
     return [float(dimension in hashes) for dimension in range(512)] + [0.1]
 
 
+class HashedWords:
+    """`embed`, as a LangChain vector store calls it."""
+
+    def embed_query(self, text):
+        return embed(text)
+
+    def embed_documents(self, texts):
+        return list(map(embed, texts))
+
+
 def write(prompt, question):
     """Copy from each passage the line that best matches the question, with the marker above it."""
     sentences = []

@@ -27,6 +27,7 @@ PRINTED = {
     "query_engine": "[1] The weather in Lisbon",
     "rag_chain": "three minutes [[2]](http://127.0.0.1",
     "research_agent": "without a source**\n\n- Spring is the best time for a visit.",
+    "research_team": "Staff park behind the bakery [6].",
     "spent_allowance": "Not backed by any search",
     "streaming_callbacks": "Searching for: How do bees dance?\nHoney bees",
     "structured_output": "year=1973",
@@ -50,6 +51,14 @@ def test_an_example_does_its_job_and_says_that_it_is_emulated(name):
     printed = run(f"examples/{name}.py")
     assert "EMULATOR" in printed
     assert PRINTED[name] in printed
+
+
+def test_each_citation_in_the_teams_report_is_supported_by_its_own_source():
+    printed = run("examples/research_team.py")
+    assert re.findall(r"^- \[(\d)\] \*\*(.+?)\*\*", printed, re.MULTILINE) == [
+        (number, "supported") for number in "12234456"
+    ]
+    assert re.findall(r"\[(\d)\] handbook.pdf, p. (\d)", printed) == [("1", "3"), ("6", "4")]
 
 
 def test_with_a_key_the_demo_asks_that_service_the_users_question_once(emulator):
