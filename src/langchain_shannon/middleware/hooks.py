@@ -180,8 +180,8 @@ def _writing(request: ModelRequest[Any], thread: Thread) -> Writing:
 
 def _prepare_request(request: ModelRequest[Any], thread: Thread) -> ModelRequest[Any]:
     refuse_second_numbering(request, _ThreadTool)
-    # `before_model` has read the state's messages, but other middleware may have added some since.
-    messages: list[Any] = [prepare_for_model(each, thread.team) for each in thread.read(request.messages)]
+    history = thread.read_request(request.messages)
+    messages: list[Any] = [prepare_for_model(each, thread.team) for each in history]
     return request.override(messages=messages)
 
 

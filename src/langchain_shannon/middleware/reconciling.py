@@ -1,6 +1,6 @@
 """Bringing the messages of a thread into one numbering, wherever each was written."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from itertools import chain
 
 from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, ToolMessage
@@ -34,9 +34,15 @@ def markers_written_in(message: BaseMessage) -> MarkerMemory:
     return markers
 
 
-def reconcile(messages: Sequence[BaseMessage], team: Team) -> list[BaseMessage]:
-    """Adopt the messages' sources, and return the messages. Those whose numbers were taken are renumbered."""
-    carried = [sources_on(message) for message in messages]
+def reconcile(
+    messages: Sequence[BaseMessage], team: Team, done: Iterable[BaseMessage] = ()
+) -> list[BaseMessage]:
+    """Adopt the messages' sources, and return the messages. Those whose numbers were taken are renumbered.
+
+    The messages in `done` are known to be in the team's numbering, and are skipped.
+    """
+    skipped = set(map(id, done))
+    carried = [[] if id(message) in skipped else sources_on(message) for message in messages]
     sources = list(chain.from_iterable(carried))
     numbers = team.adopt(sources)
     if numbers == [source["number"] for source in sources]:
@@ -79,11 +85,9 @@ def prepare_for_model(message: BaseMessage, team: Team) -> BaseMessage:
     if not isinstance(message, AIMessage | ToolMessage):
         return message
     fields = answer_fields(message)
-    cited = {source["number"] for source in sources_on(message)} if is_ours(message) else set()
-    if isinstance(message, AIMessage):
-        message = without_findings(without_citations(message))
+    sent = without_findings(without_citations(message)) if isinstance(message, AIMessage) else message
     if fields.get("sources") and not fields.get("unresolved_numbers"):
-        return message
-    if isinstance(message, AIMessage):
-        return edit_texts(message, lambda text: team.disarm_reply(text, cited))
-    return edit_texts(message, lambda text: team.disarm_result(text, cited))
+        return sent
+    cited = {source["number"] for source in sources_on(message)} if is_ours(message) else set()
+    disarm = team.disarm_reply if isinstance(message, AIMessage) else team.disarm_result
+    return edit_texts(sent, lambda text: disarm(text, cited))

@@ -48,10 +48,10 @@ class Thread:
         else:
             self.team.note_searches(self.run.search_ids)
 
-    def read(self, messages: Sequence[BaseMessage]) -> list[BaseMessage]:
+    def read(self, messages: Sequence[BaseMessage], done: Sequence[BaseMessage] = ()) -> list[BaseMessage]:
         """Return the messages in the team's numbering, and learn whose markers the new ones hold."""
         start = _position_after(self._state.get(MARKERS, {}).get("last_read"), messages)
-        reconciled = reconcile(messages, self.team)
+        reconciled = reconcile(messages, self.team, done)
         unread = reconciled[start:]
         if not self._state.get(BIBLIOGRAPHY):
             self._set_aside_unknown_numbers(unread)
@@ -63,6 +63,13 @@ class Thread:
             if not is_ours(message):
                 prepare_for_model(message, self.team)  # notes foreign numbers before a summary can copy them
         return reconciled
+
+    def read_request(self, messages: Sequence[BaseMessage]) -> list[BaseMessage]:
+        """Like `read`, for the messages of a model call. Other middleware may have added to the state's."""
+        if self._scope:  # after a restart, the team may number otherwise than when `before_model` ran
+            return self.read(messages)
+        stored = self._state["messages"]
+        return self.read(messages, done=stored[: _position_after(self.run.last_read, stored)])
 
     def note_results(self, messages: Sequence[BaseMessage]) -> None:
         """Add what the tools have done since the last step to the run."""

@@ -62,8 +62,7 @@ class Team:
         A source keeps its number if that is free, so a text that cites it seldom has to change.
         """
         numbers = [source["number"] for source in sources]
-        stored = set(_name_each(self._stored.get("sources", ())))
-        if strangers := [position for position, name in enumerate(_name_each(sources)) if name not in stored]:
+        if strangers := _find_unlisted(sources, self._stored.get("sources", ())):
             adopted = self.bibliography._adopt([Source.model_validate(sources[each]) for each in strangers])
             for position, source in zip(strangers, adopted, strict=True):
                 numbers[position] = source.number
@@ -171,7 +170,7 @@ def merge_bibliographies(first: Mapping[str, Any], second: Mapping[str, Any]) ->
     """Return the stored numbering `first`, with the sources that `second` adds to it."""
     if not first or not second:
         return second or first
-    if set(_name_each(first.get("sources", ()))) <= set(_name_each(second.get("sources", ()))):
+    if not _find_unlisted(first.get("sources", ()), second.get("sources", ())):
         return second
     team = Team(first, None)
     team.adopt(list_sources(second))
@@ -192,6 +191,15 @@ def merge_markers(first: Mapping[str, Any], second: Mapping[str, Any]) -> Mappin
     return memory.model_dump()
 
 
-def _name_each(sources: Iterable[Mapping[str, Any]]) -> list[tuple[int, str | None]]:
-    """Return the number and the key or URL of each dumped source. This is far quicker than opening them."""
-    return [(source["number"], source.get("key") or source.get("url")) for source in sources]
+def _find_unlisted(sources: Iterable[Mapping[str, Any]], listed: Sequence[Mapping[str, Any]]) -> list[int]:
+    """Return the position of each source that a stored numbering does not list under the same number.
+
+    Comparing the dumps is far quicker than opening them.
+    """
+    return [
+        position
+        for position, source in enumerate(sources)
+        if not 0 < (number := source["number"]) <= len(listed)
+        or source.get("url") != listed[number - 1].get("url")
+        or source.get("key") != listed[number - 1].get("key")
+    ]
