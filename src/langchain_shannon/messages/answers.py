@@ -120,6 +120,7 @@ def answer_from(message: BaseMessage) -> Answer:
     metadata = message.response_metadata
     elsewhere = {
         "model": metadata.get("model_name"),
+        "finish_reason": _finish_reason_of(metadata),
         "usage": usage_from(message.usage_metadata),
         "reasoning": message.additional_kwargs.get("reasoning_content"),
         "tool_calls": [
@@ -127,6 +128,15 @@ def answer_from(message: BaseMessage) -> Answer:
         ],
     }
     return restore_answer(text_in(message), metadata | elsewhere)
+
+
+def _finish_reason_of(metadata: dict[str, Any]) -> str | None:
+    """Return it in our words if it is another vendor's, such as `end_turn` or `max_tokens`."""
+    reason: str | None = metadata.get("finish_reason")
+    if reason in _NORMALIZED:
+        return reason
+    normalized = metadata.get("normalized_finish_reason")
+    return next((ours for ours, theirs in _NORMALIZED.items() if theirs == normalized), reason)
 
 
 def documents_from(message: BaseMessage) -> list[Document]:
