@@ -39,7 +39,8 @@ class EventStream:
     def add_sources(self, sources: Iterable[Source]) -> list[Event]:
         """Sources have arrived, under their final numbers. The answer has cited none of them yet."""
         new = [each.model_copy(update={"cited": False}) for each in sources if not self._was_sent(each)]
-        self.recall_sources([*self._known_list, *new])
+        # If they come from a run beside the writer's, they must not change what its numbers mean.
+        self.recall_sources([*new, *self._known_list])
         return self._send_sources(new)
 
     def recall_sources(self, sources: Iterable[Source]) -> None:

@@ -19,7 +19,10 @@ class SearchEvent(_Event):
 
 
 class SourceEvent(_Event):
-    """A source is known. It comes once, under its final number, and without its `text`."""
+    """A source is known. It comes once, under its final number, and without its `text`.
+
+    If agents or chains in one run number apart, a number can come again. It then names the new source.
+    """
 
     type: Literal["source"] = "source"
     source: Source

@@ -27,7 +27,7 @@ from langchain_core.output_parsers import StrOutputParser
 from langchain_core.outputs import ChatGeneration, ChatGenerationChunk, ChatResult
 from langchain_core.prompts import ChatPromptTemplate
 from langchain_core.retrievers import BaseRetriever
-from langchain_core.runnables import RunnableLambda, RunnablePassthrough
+from langchain_core.runnables import RunnableLambda, RunnableParallel, RunnablePassthrough
 from langchain_core.tools import tool
 from langchain_openai import ChatOpenAI
 from langgraph.checkpoint.memory import InMemorySaver
@@ -48,7 +48,8 @@ from langchain_shannon import (
 from langchain_shannon.middleware import ShannonMiddleware
 from shannon_search import Bibliography, IncompleteReplyError
 from shannon_search.evidence import Check, Verifier
-from shannon_search.testing import RawReply
+from shannon_search.testing import RawReply, Reply
+from tests.core.frontends.test_ai_sdk import chunks_of, only
 from tests.events import check, kinds, of_type, text_of
 from tests.replies import CITED, QUESTION, TEXT, EndlessStream, chunk, eventually, sse
 
@@ -84,7 +85,9 @@ class Model(BaseChatModel):
             yield ChatGenerationChunk(message=AIMessageChunk([{"type": "text", "text": word, "index": 0}]))
         if reply.text.endswith("!"):
             raise ConnectionError("It broke off.")
-        yield ChatGenerationChunk(message=AIMessageChunk([], tool_calls=reply.tool_calls))
+        yield ChatGenerationChunk(
+            message=AIMessageChunk([], tool_calls=reply.tool_calls, response_metadata=reply.response_metadata)
+        )
 
 
 def model(*replies, **options):
@@ -198,6 +201,17 @@ def test_an_earlier_turns_source_comes_before_its_citation(run):
     events = run(graph, {"messages": BEES}, THREAD)
     assert kinds(events) == "search source text citation text source citation answer"
     assert [each.source.number for each in of_type(events, "source")] == [6, 7, 2]
+    assert [each["sourceId"] for each in only("source-url", chunks_of(events))] == ["6", "7", "2"]
+
+
+@pytest.mark.parametrize(
+    ("theirs", "normalized", "ours"),
+    [("end_turn", "stop", "stop"), ("max_tokens", "length", "length"), ("pause_turn", "other", "pause_turn")],
+)
+def test_another_vendors_finish_reason_is_given_in_our_words(run, theirs, normalized, ours):
+    ending = {"finish_reason": theirs, "normalized_finish_reason": normalized}
+    events = run(agent(SEARCH, AIMessage(ANSWER, response_metadata=ending)), ASKED)
+    assert events[-1].answer.finish_reason == ours
 
 
 def test_subagents_and_models_in_tools_show_searches_and_sources_but_no_text(run):
@@ -209,6 +223,12 @@ def test_subagents_and_models_in_tools_show_searches_and_sources_but_no_text(run
 
     events = run(agent(calling("research", query=QUESTION), ANSWER, tools=[research]), ASKED)
     assert (kinds(events), text_of(events)) == (f"search source {LIVE}", ANSWER)
+
+
+def test_a_subagents_numbers_are_left_out_if_the_agent_above_it_does_not_share_them(run):
+    research = cited_tool(agent(SEARCH, "Hidden report [1]."), name="research", description="Ask it.")
+    events = run(create_agent(model(calling("research", query=QUESTION), ANSWER), [research]), ASKED)
+    assert kinds(events) == "search text answer"
 
 
 class Handbook(BaseRetriever):
@@ -374,6 +394,71 @@ def test_an_agent_among_other_nodes(run):
 )
 def test_an_agent_in_a_chain(run, wrap):
     assert kinds(run(wrap(agent(SEARCH, ANSWER)), ASKED)) == f"search source {LIVE}"
+
+
+def last_text(graph):
+    return graph.invoke(ASKED)["messages"][-1].text
+
+
+def node(write):
+    """Return a graph whose one node puts a text into a new message."""
+    graph = StateGraph(MessagesState).add_edge(START, "write")
+    return graph.add_node("write", lambda state: {"messages": AIMessage(write())}).compile()
+
+
+@pytest.mark.filterwarnings("ignore::shannon_search.NoSourcesWarning")
+@pytest.mark.parametrize("heading", ["", "Report: "])
+def test_a_copy_of_an_agents_text_keeps_its_citations_and_its_status(emulator, run, heading):
+    answer = run(node(lambda: heading + last_text(agent(SEARCH, ANSWER))), ASKED)[-1].answer
+    assert [each.number for each in answer.citations] == [1, 2]
+
+    emulator.script(Reply("From memory.", sources=[]))
+    answer = run(node(lambda: heading + last_text(agent(SEARCH, "It is old."))), ASKED)[-1].answer
+    assert answer.search_status == "no_sources"
+
+
+def test_a_number_with_two_meanings_is_unresolved_where_their_texts_are_joined(stream):
+    reports = [agent(calling(query=BEES), "Bees dance [1]."), agent(SEARCH, "It is old [1]. It is red [3].")]
+    *_, last = stream(node(lambda: " ".join(map(last_text, reports))), ASKED)
+    assert ([each.number for each in last.answer.citations], last.answer.unresolved_numbers) == ([3], [1])
+
+
+def test_the_markers_of_a_later_model_that_was_given_no_sources_are_unresolved(run):
+    graph = node(lambda: model("My own list has [1].").invoke(last_text(agent(SEARCH, ANSWER))).text)
+    answer = run(graph, ASKED)[-1].answer
+    assert (answer.citations, answer.unresolved_numbers) == ([], [1])
+
+
+def test_where_chains_number_apart_each_link_leads_to_its_own_chains_source(stream):
+    draft = create_cited_chain(model("A draft [1] so far."), Handbook()) | StrOutputParser()
+    events = list(stream(draft | create_cited_chain(model(ANSWER), ShannonRetriever()), QUESTION))
+    linked = [each["data"]["source"].get("url") for each in only("data-citation", chunks_of(events))]
+    assert linked == [None, *(each.url for each in events[-1].answer.citations)]
+
+
+def test_sources_that_arrive_beside_a_writer_do_not_change_its_links(emulator):
+    has_begun, has_retrieved = threading.Event(), threading.Event()
+
+    class Pausing(Model):
+        def _stream(self, *args, **kwargs):
+            has_begun.set()
+            assert has_retrieved.wait(30)
+            yield from super()._stream(*args, **kwargs)
+
+    def retrieve(question):
+        assert has_begun.wait(30)
+        return [Document("Other.", metadata={"source": "other.pdf"})]
+
+    def skip_writing(messages):
+        has_retrieved.set()
+        return AIMessage("")
+
+    both = RunnableParallel(
+        book=create_cited_chain(Pausing(replies=[ANSWER]), Handbook()),
+        other=create_cited_chain(RunnableLambda(skip_writing), RunnableLambda(retrieve)),
+    )
+    chunks = chunks_of(cited_events(both | operator.itemgetter("book"), QUESTION))
+    assert [each["data"]["source"]["title"] for each in only("data-citation", chunks)] == ["book.pdf"] * 2
 
 
 def test_a_searching_model_in_a_graph(emulator, run):

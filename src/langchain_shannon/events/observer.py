@@ -16,7 +16,7 @@ from langchain_shannon.events import writing
 from langchain_shannon.events.outcome import Outcome
 from langchain_shannon.events.places import Place, Places
 from shannon_search import Source
-from shannon_search.integration import EventStream, Relay, current_scope
+from shannon_search.integration import EventStream, Relay
 
 _T = TypeVar("_T")
 
@@ -34,7 +34,6 @@ class Observer(ShannonCallbackHandler):
         self._stream = EventStream()
         self._places = Places()
         self._outcome = Outcome()
-        self._chain_sources: list[Source] = []
         self._request: writing.Writing | None = None
         self._writer: UUID | None = None  # the last model call whose text is shown
         self._has_streamed = False
@@ -97,8 +96,9 @@ class Observer(ShannonCallbackHandler):
         with self._running():
             place = self._places.of(run)
             if name == SOURCES_EVENT and not (place.is_in_tool or place.is_parallel):
-                self._chain_sources = [Source.model_validate(each) for each in data["sources"]]
-                self._relay.send(self._stream.add_sources(self._chain_sources))
+                sources = [Source.model_validate(each) for each in data["sources"]]
+                self._places.note_chain_sources(run, sources)
+                self._relay.send(self._stream.add_sources(sources))
 
     def on_chat_model_start(
         self, serialized: dict[str, Any], messages: list[list[BaseMessage]], **run: Any
@@ -107,7 +107,7 @@ class Observer(ShannonCallbackHandler):
         with self._running():
             place, request = self._places.around(run), writing.CURRENT.get()
             if WRITER_TAG in (run.get("tags") or ()):
-                request = writing.Writing(list_sources=self._chain_sources.copy)
+                request = writing.Writing(list_sources=lambda: place.chain_sources)
             elif self._is_one_model or (request is None and place.nodes and is_searching(run)):
                 request = writing.Writing()
             if request and request.is_answered_by(messages[0]) and not place.is_in_tool:
@@ -152,9 +152,8 @@ class Observer(ShannonCallbackHandler):
             self._relay.send(self._stream.discard_text())
 
     def _send_found_sources(self, place: Place) -> None:
-        # Only inside a cited agent's tool do sources have their final numbers.
-        if (scope := current_scope()) and not place.is_parallel:
-            self._relay.send(self._stream.add_sources(scope.findings.sources))
+        if place.scope and not place.is_parallel:
+            self._relay.send(self._stream.add_sources(place.scope.findings.sources))
 
     @contextmanager
     def _running(self) -> Iterator[None]:

@@ -1,13 +1,14 @@
 """The answer of a run, whatever form its output has."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from langchain_core.messages import AIMessage, BaseMessage, ToolMessage
 
 from langchain_shannon.messages import answer_from, holds_answer
 from langchain_shannon.messages.annotations import WRITER
+from langchain_shannon.messages.findings import sources_on
 from langchain_shannon.writers import has_searched
 from shannon_search import Answer, Source
 from shannon_search.integration import for_text
@@ -25,6 +26,8 @@ class Outcome:
     """The last one that has searched, or that was given citations."""
     sources: Sequence[Source] = ()
     """Those that the last writer was given."""
+    meanings: dict[int, set[str | None]] = field(default_factory=dict)
+    """The keys or URLs that each number has stood for, in any cited reply."""
     is_interrupted: bool = False
 
     def note_writer(self, sources: Sequence[Source]) -> None:
@@ -36,6 +39,8 @@ class Outcome:
         self.reply = message
         if _is_cited(message):
             self.cited_reply = message
+            for source in sources_on(message):
+                self.meanings.setdefault(source["number"], set()).add(source.get("key") or source.get("url"))
 
     def note_output(self, output: Any) -> None:
         """Take in a chain's output. Until a model has replied, an answer in it is an earlier turn's."""
@@ -51,8 +56,7 @@ class Outcome:
         if isinstance(self.output, Answer):
             return self.output
         if isinstance(self.output, str):
-            answer = self._read(self.reply)
-            return answer if answer.text == self.output else for_text(answer, str(self.output))
+            return self._read_text(str(self.output))
         return self._read(_last_reply(self.output) or self.cited_reply or self.reply)
 
     def _read(self, message: BaseMessage | None) -> Answer:
@@ -60,10 +64,22 @@ class Outcome:
             return Answer(text="")
         if holds_answer(message):
             return answer_from(message)
-        # Middleware may have replaced the writer's message. A tool's own markers name none of our sources.
-        if isinstance(message, AIMessage) and self.sources:
-            return Answer.from_text(str(message.text), self.sources)
-        return Answer(text=str(message.text))
+        if isinstance(message, ToolMessage):  # its own markers name none of our sources
+            return Answer(text=str(message.text))
+        return self._read_text(str(message.text))
+
+    def _read_text(self, text: str) -> Answer:
+        """Return the answer for a bare text, which a parser, a node or middleware has made from a reply."""
+        for reply in (self.cited_reply, self.reply):
+            if reply and holds_answer(reply) and reply.text == text:
+                return answer_from(reply)
+        if self.cited_reply is None:
+            return Answer.from_text(text, self.sources) if self.sources else Answer(text=text)
+        # The text may join replies that number apart. And if another model wrote it, its list is unknown.
+        answer = answer_from(self.cited_reply)
+        certain = [each for each in answer.sources if len(self.meanings[each.number]) == 1]
+        sources = certain if self.reply is self.cited_reply else []
+        return for_text(answer.model_copy(update={"sources": sources}), text)
 
 
 def _is_cited(message: BaseMessage) -> bool:

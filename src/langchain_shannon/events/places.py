@@ -1,8 +1,12 @@
 """Where each part of a run lies: inside a tool, or in a graph's node that runs beside others."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 from uuid import UUID
+
+from shannon_search import Source
+from shannon_search.integration import ToolScope, current_scope
 
 
 @dataclass(eq=False)
@@ -22,6 +26,10 @@ class Place:
     """The graphs' nodes around it, outermost first, as far down as the agent whose tool it is in."""
     is_in_tool: bool = False
     """A retriever counts as a tool."""
+    scope: ToolScope | None = None
+    """The outermost tool call around it, if a cited agent made that. Only then are its numbers final."""
+    chain_sources: Sequence[Source] = ()
+    """What the cited chain around it has retrieved."""
 
     @property
     def is_parallel(self) -> bool:
@@ -67,7 +75,13 @@ class Places:
         if (node := self._nodes.pop(run["run_id"], None)) and not node.has_written:
             node.peers.discard(node)
 
+    def note_chain_sources(self, run: dict[str, Any], sources: Sequence[Source]) -> None:
+        """Note what a cited chain has retrieved for its writer."""
+        self._places[run["run_id"]] = replace(self.of(run), chain_sources=sources)
+
     def start_tool(self, run: dict[str, Any]) -> None:
         """Note a tool. An agent's tools share one numbering, so the node that runs them does not count."""
         place = self.around(run)
-        self._places[run["run_id"]] = place if place.is_in_tool else Place(place.nodes[:-1], is_in_tool=True)
+        if not place.is_in_tool:
+            place = Place(place.nodes[:-1], is_in_tool=True, scope=current_scope())
+        self._places[run["run_id"]] = place

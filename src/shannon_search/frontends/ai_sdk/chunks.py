@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from shannon_search.answer import Answer, Citation, Source
+from shannon_search.citations.sources import identity
 from shannon_search.events import (
     AnswerEvent,
     CitationEvent,
@@ -58,6 +59,7 @@ class MessageWriter:
     def __init__(self, citations_on_text_end: bool) -> None:
         self._citations_on_text_end = citations_on_text_end
         self._sources: dict[int, Chunk] = {}
+        self._identities: dict[int, tuple[str, str]] = {}
         self._open_searches: list[str] = []
         self._ids = 0
         self._text = _TextPart(self._make_id("text"))
@@ -127,7 +129,9 @@ class MessageWriter:
         return self._end_searches(type="tool-output-available", output={})
 
     def _write_source(self, source: Source) -> Iterator[Chunk]:
-        if source.number not in self._sources:
+        """Write a source unless its number names it already. Agents that number apart reuse numbers."""
+        if self._identities.get(source.number) != identity(source):
+            self._identities[source.number] = identity(source)
             kind, fields = _describe(source)
             number = str(source.number)
             self._sources[source.number] = {"type": "source", "sourceType": kind, "id": number, **fields}
@@ -159,7 +163,8 @@ class MessageWriter:
 
     def _write_answer(self, answer: Answer) -> Iterator[Chunk]:
         for source in answer.sources:
-            yield from self._write_source(source)
+            if source.cited:  # of the others, an event has brought all but those of earlier turns
+                yield from self._write_source(source)
         if "".join(self._text.pieces) != answer.text:  # its spans would point into another text
             yield from self._start_next_step()
             yield from self._write_text(answer.text)
