@@ -17,7 +17,7 @@ from shannon_search.allowance.reuse import Reuse
 from shannon_search.allowance.ticket import Budget, Ending, Ticket
 from shannon_search.answer import Answer
 from shannon_search.options import ConnectionOptions, reveal
-from shannon_search.options.unknown_fields import warn_of_idle_fields
+from shannon_search.options.unknown_fields import warn_of_mistaken_fields
 from shannon_search.transport.deadline import Deadline
 from shannon_search.transport.exchange import Exchange
 from shannon_search.transport.failures import out_of_time
@@ -57,7 +57,7 @@ class Call:
             raise ValueError(
                 f"{', '.join(misplaced)} cannot be set for one call; see the constructor's options."
             )
-        warn_of_idle_fields(params)
+        warn_of_mistaken_fields(params)
         self._options = options
         self._new_budget = NEW_BUDGET.get()
         endpoint = ENDPOINTS[options.api]

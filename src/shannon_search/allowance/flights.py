@@ -19,15 +19,15 @@ class Flight:
         self._thread = threading.get_ident()
         self._task = task
         self.followers: set[Flight] = set()
-        self._landing = threading.Lock()
-        self.landed = False
+        self._finish_once = threading.Lock()
+        self.is_finished = False
         self.outcome: Answer | Exception | None = None
-        """None after landing means that the leader gave up, and that a follower must take over."""
-        self.ran_out_after = math.inf
+        """None after `finish` means that the leader gave up, and that a follower must take over."""
+        self.timed_out_after = math.inf
         """The leader's `total_timeout`, if that ended the search. A follower with a longer one takes over."""
 
     def heartbeat(self) -> None:
-        """Keep those who wait for this search from giving up on it."""
+        """Record progress, so that the followers keep waiting."""
         self.active_at = time.monotonic()
 
     def leader(self) -> "Flight":
@@ -35,16 +35,16 @@ class Flight:
         return _UNDER_WAY.setdefault(self._key, self)
 
     def would_block(self, leader: "Flight") -> bool:
-        """Whether `leader` cannot go on while this caller waits, as with a stream that it has half read."""
+        """Whether waiting for `leader` would deadlock, as when it is this caller's own half-read stream."""
         return leader._thread == self._thread and (self._task is None or leader._task in (None, self._task))
 
-    def land(self, outcome: Answer | Exception | None) -> None:
+    def finish(self, outcome: Answer | Exception | None) -> None:
         """Give the followers their outcome."""
-        if self._landing.acquire(blocking=False):  # once: a follower may have given up on this leader
+        if self._finish_once.acquire(blocking=False):  # once: a follower may have given up on this leader
             if _UNDER_WAY.get(self._key) is self:
                 del _UNDER_WAY[self._key]
             self.outcome = outcome
-            self.landed = True
+            self.is_finished = True
 
 
 _UNDER_WAY: dict[tuple[int, str], Flight] = {}

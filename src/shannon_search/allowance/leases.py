@@ -1,4 +1,4 @@
-"""Being the one worker that searches for a request, among all that share a store."""
+"""A lock in the store, so that only one of the workers that share it searches for a request."""
 
 import logging
 import os
@@ -46,7 +46,7 @@ class Lease:
         return taken
 
     def would_block(self) -> bool:
-        """Whether the one who has the lease cannot go on while this caller waits for it."""
+        """Whether waiting for the lease would deadlock, since its holder needs this thread or task."""
         rival = _HELD.get(self._place)
         return rival is not None and self._flight.would_block(rival._flight)
 

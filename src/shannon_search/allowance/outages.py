@@ -1,4 +1,4 @@
-"""One call's access to a store that may be down, which must cost no call more than one wait."""
+"""One call's access to a store that may be down. No call waits for its timeout more than once."""
 
 import logging
 import time
@@ -11,7 +11,7 @@ from shannon_search.errors import ShannonError
 logger = logging.getLogger(__name__)
 
 REST_SECONDS = 5.0
-"""How long a store that did not answer is left alone by those who can do without it."""
+"""After a store fails to answer, calls that can do without it skip it for this long."""
 
 _T = TypeVar("_T")
 
@@ -24,18 +24,18 @@ class Access:
 
     def __init__(self, store: Store) -> None:
         self.store = store
-        self._heed_since = time.monotonic() - REST_SECONDS
+        self._ignore_outages_before = time.monotonic() - REST_SECONDS
         self._outage: str | None = None
         self.is_settling = False
-        """Whether the request is over, so that no fault of the store may cost the caller its outcome."""
+        """Whether the request is over. From then on even a wrong store is only logged, to keep the answer."""
 
-    def insist(self) -> None:
-        """Have the next steps try the store, unless it fails another call while they wait for a thread."""
-        self._heed_since = time.monotonic()
+    def ignore_past_outages(self) -> None:
+        """Have the next steps try the store again. An outage that begins after this still stops them."""
+        self._ignore_outages_before = time.monotonic()
 
-    def needed(self, step: Callable[[], _T]) -> _T:
+    def run(self, step: Callable[[], _T]) -> _T:
         """Run a step, or raise the store's failure."""
-        if (outage := _OUTAGES.get(self.store)) and outage[0] > self._heed_since:
+        if (outage := _OUTAGES.get(self.store)) and outage[0] > self._ignore_outages_before:
             self._outage = outage[1]
         if self._outage:
             raise StoreUnreachableError(self._outage)
@@ -48,10 +48,10 @@ class Access:
         _OUTAGES.pop(self.store, None)
         return result
 
-    def optional(self, step: Callable[[], _T], otherwise: str) -> _T | None:
+    def run_or_log(self, step: Callable[[], _T], otherwise: str) -> _T | None:
         """Run a step, or log the store's failure and what follows from it."""
         try:
-            return self.needed(step)
+            return self.run(step)
         except ShannonError as error:
             if isinstance(error, WrongStoreError) and not self.is_settling:
                 raise

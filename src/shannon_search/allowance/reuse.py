@@ -23,8 +23,8 @@ class Reuse:
     key: str
     ttl: float
     flight: Flight
-    patience: float
-    """Seconds to wait for a search that shows no sign of life."""
+    max_wait: float
+    """Seconds to wait for another caller's search that makes no progress."""
     deadline: Deadline
     _began: float = field(default_factory=time.monotonic)
     _has_waited: bool = False
@@ -46,13 +46,13 @@ class Reuse:
     def _look_in_process(self) -> Answer | bool:
         """Return another caller's answer, or whether to wait for one."""
         if (leader := self._leader) and leader is not self.flight:
-            if time.monotonic() - leader.active_at > self.patience:
-                leader.land(None)  # such as a stream that nobody reads; one follower takes over
+            if time.monotonic() - leader.active_at > self.max_wait:
+                leader.finish(None)  # such as a stream that nobody reads; one follower takes over
             if isinstance(leader.outcome, Answer):
                 return leader.outcome
-            if leader.outcome and self.deadline.seconds <= leader.ran_out_after:
+            if leader.outcome and self.deadline.seconds <= leader.timed_out_after:
                 raise leader.outcome
-            if leader.landed:
+            if leader.is_finished:
                 self._leader = None
         self._leader = self._leader or self.flight.leader()
         if self._leader is self.flight:
@@ -63,7 +63,7 @@ class Reuse:
     def _look_in_store(self) -> Answer | bool:
         """Return a cached answer, or whether to wait for another worker's."""
         self.flight.heartbeat()
-        return self.access.optional(self._get_or_lease, "searching without the cache") or False
+        return self.access.run_or_log(self._get_or_lease, "searching without the cache") or False
 
     def _get_or_lease(self) -> Answer | bool:
         if answer := self._get_cached():
@@ -73,7 +73,7 @@ class Reuse:
         if not self.access.store.blocks:
             return False  # no other process shares the store
         if not (lease := Lease(self.access.store, self.key, self.flight)).take():
-            return time.monotonic() - self._began < self.patience and not lease.would_block()
+            return time.monotonic() - self._began < self.max_wait and not lease.would_block()
         self._lease = lease
         return self._get_cached() or False  # another worker may have finished since the first look
 
@@ -86,15 +86,15 @@ class Reuse:
             logger.warning("The answer is not cached: it is past the limit of %d MiB.", MAX_CACHE_BYTES >> 20)
         else:
             store = self.access.store
-            self.access.optional(lambda: store.put(self.key, entry, self.ttl), "the answer is not cached")
+            self.access.run_or_log(lambda: store.put(self.key, entry, self.ttl), "the answer is not cached")
 
     def end(self, outcome: Answer | Exception | None) -> None:
         """Give `outcome` to those who wait. With None, one of them searches for itself."""
         if self._lease:
-            self.access.optional(self._lease.release, "other workers may wait until the lease runs out")
+            self.access.run_or_log(self._lease.release, "other workers may wait until the lease runs out")
             self._lease.end()
         if self._leader:
             self._leader.followers.discard(self.flight)
-        if self.deadline.has_struck:
-            self.flight.ran_out_after = self.deadline.seconds
-        self.flight.land(outcome)
+        if self.deadline.has_expired:
+            self.flight.timed_out_after = self.deadline.seconds
+        self.flight.finish(outcome)

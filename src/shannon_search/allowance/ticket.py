@@ -92,16 +92,18 @@ class Ticket:
         """Run a step off the loop, and to its end even if the caller is cancelled."""
         if not self.access.store.blocks:
             return step()
-        return await deadline.awaited(asyncio.shield(asyncio.get_running_loop().run_in_executor(None, step)))
+        return await deadline.await_result_of(
+            asyncio.shield(asyncio.get_running_loop().run_in_executor(None, step))
+        )
 
     def _prepare_attempt(self) -> Callable[[], Answer | float | None]:
         self.deadline.check()
         if self.max_searches is not None:
-            self.access.insist()
+            self.access.ignore_past_outages()
         return self._try_to_admit
 
     def _prepare_settling(self, ending: Ending) -> tuple[Callable[[], None], Deadline]:
-        self.access.insist()
+        self.access.ignore_past_outages()
         return partial(self._settle, ending), Deadline(max(self.deadline.left, SETTLING_SECONDS))
 
     def _try_to_admit(self) -> Answer | float | None:
@@ -123,7 +125,7 @@ class Ticket:
         if self.max_empty is None:
             return
         may_search = partial(self.access.store.may_search, counter, self.max_empty)
-        if self.access.optional(may_search, "max_empty_searches is not checked") is False:
+        if self.access.run_or_log(may_search, "max_empty_searches is not checked") is False:
             raise _limit_error(
                 f"The limit of {self.max_empty} searches in a row without sources (max_empty_searches) is "
                 "reached, so the account's search allowance is probably spent. In case it is not, one search "
@@ -133,10 +135,10 @@ class Ticket:
     def _reserve(self, counter: str) -> None:
         reserve = partial(self.access.store.reserve, counter, self.max_searches)
         if self.max_searches is None:
-            self._counter = counter if self.access.optional(reserve, "this search is not counted") else None
+            self._counter = counter if self.access.run_or_log(reserve, "this search is not counted") else None
             return
         try:
-            granted = self.access.needed(reserve)
+            granted = self.access.run(reserve)
         except WrongStoreError:
             raise
         except ShannonError as error:
@@ -156,7 +158,7 @@ class Ticket:
                 # The refund goes first. A frozen server gets only our first command, and runs it on waking.
                 if self._counter and not ending.may_have_searched:
                     give_back = partial(self.access.store.give_back, self._counter)
-                    self.access.optional(give_back, "an unused search stays counted")
+                    self.access.run_or_log(give_back, "an unused search stays counted")
                 if self._admitted and isinstance(outcome, Answer):
                     self._record(outcome, ending.is_whole)
                 elif self._taken_from is not None and not ending.may_have_searched:
@@ -174,7 +176,7 @@ class Ticket:
         # A refusal without sources says nothing of the allowance.
         if self._counter and (answer.sources or not refused):
             note = partial(self.access.store.note_search, self._counter, found=bool(answer.sources))
-            self.access.optional(note, "max_empty_searches misses this search")
+            self.access.run_or_log(note, "max_empty_searches misses this search")
 
 
 def _limit_error(reason: str) -> SearchLimitError:

@@ -16,13 +16,13 @@ class _Parser(argparse.ArgumentParser):
 
 
 def _not_blank(value: str) -> str:
-    """Refuse what an unset shell variable leaves."""
+    """Refuse a blank value, which is what an unset shell variable expands to."""
     if not value.replace(",", "").strip():
         raise argparse.ArgumentTypeError("is blank")
     return value
 
 
-class _Listed(argparse.Action):
+class _ExtendList(argparse.Action):
     """Takes `a b`, `a,b` and a repeated flag alike."""
 
     def __call__(self, parser: object, namespace: object, values: Any, flag: object = None) -> None:
@@ -30,7 +30,7 @@ class _Listed(argparse.Action):
         setattr(namespace, self.dest, [*(getattr(namespace, self.dest) or ()), *listed])
 
 
-def parsed(argv: Sequence[str] | None) -> argparse.Namespace:
+def parse_arguments(argv: Sequence[str] | None) -> argparse.Namespace:
     """Return the arguments. A flag that sets an option of the client has that option's name."""
     top = _Parser(
         prog="shannon-search", description="Cited web answers from the Shannon AI API (unofficial)."
@@ -38,10 +38,10 @@ def parsed(argv: Sequence[str] | None) -> argparse.Namespace:
     top.add_argument("--version", action="version", version=f"%(prog)s {version('shannon-search')}")
     commands = top.add_subparsers(dest="command", required=True)
     for name, purpose, add_flags in (
-        ("ask", "search the web and answer a question", _ask),
-        ("count", "print the number of searches made since 00:00 UTC", _count),
-        ("emulate", "serve a stand-in for the API on loopback", _emulate),
-        ("mcp", "serve the search_web tool over MCP (mcp extra)", _mcp),
+        ("ask", "search the web and answer a question", _add_ask_flags),
+        ("count", "print the number of searches made since 00:00 UTC", _add_count_flags),
+        ("emulate", "serve a stand-in for the API on loopback", _add_emulate_flags),
+        ("mcp", "serve the search_web tool over MCP (mcp extra)", _add_mcp_flags),
     ):
         add_flags(commands.add_parser(name, help=purpose))
     arguments = top.parse_args(argv)
@@ -52,7 +52,7 @@ def parsed(argv: Sequence[str] | None) -> argparse.Namespace:
     return arguments
 
 
-def _connection(command: argparse.ArgumentParser) -> None:
+def _add_connection_flags(command: argparse.ArgumentParser) -> None:
     flags = command.add_argument_group(
         "connection (the key comes from SHANNON_API_KEY, the URL from SHANNON_API_BASE)",
         argument_default=argparse.SUPPRESS,
@@ -73,7 +73,7 @@ def _connection(command: argparse.ArgumentParser) -> None:
     )
 
 
-def _ask(ask: argparse.ArgumentParser) -> None:
+def _add_ask_flags(ask: argparse.ArgumentParser) -> None:
     ask.epilog = "Status: 0 answered with sources, 1 failed, 2 wrong arguments, 3 answered without sources."
     ask.add_argument("question", nargs="*", help="read from standard input if left out or -")
     form = ask.add_mutually_exclusive_group()
@@ -87,16 +87,16 @@ def _ask(ask: argparse.ArgumentParser) -> None:
         action="store_true",
         help="let --verify read private addresses, such as the emulator's",
     )
-    _connection(ask)
+    _add_connection_flags(ask)
 
 
-def _count(count: argparse.ArgumentParser) -> None:
+def _add_count_flags(count: argparse.ArgumentParser) -> None:
     count.epilog = "It counts the searches made through that store with SHANNON_API_KEY and SHANNON_API_BASE."
     # A new process has made no searches, so without a store the count would always be 0.
     count.add_argument("--store-url", metavar="URL", type=_not_blank, required=True, help=_STORE)
 
 
-def _emulate(emulate: argparse.ArgumentParser) -> None:
+def _add_emulate_flags(emulate: argparse.ArgumentParser) -> None:
     emulate.add_argument(
         "folder", nargs="?", help="text and Markdown files to search; default: a few built-in pages"
     )
@@ -104,7 +104,7 @@ def _emulate(emulate: argparse.ArgumentParser) -> None:
     emulate.add_argument("--daily-searches", type=int, metavar="N", help="the allowance; default: no limit")
 
 
-def _mcp(mcp: argparse.ArgumentParser) -> None:
+def _add_mcp_flags(mcp: argparse.ArgumentParser) -> None:
     mcp.add_argument(
         "--transport", choices=["stdio", "streamable-http"], default="stdio", help="default: stdio"
     )
@@ -113,7 +113,7 @@ def _mcp(mcp: argparse.ArgumentParser) -> None:
             f"--{kind}-domains",
             nargs="+",
             type=_not_blank,
-            action=_Listed,
+            action=_ExtendList,
             metavar="DOMAIN",
             help=f"{effect} the sources on these hosts and their subdomains",
         )
@@ -128,4 +128,4 @@ def _mcp(mcp: argparse.ArgumentParser) -> None:
         metavar="NAME",
         help="a further name under which clients reach the server; may be repeated",
     )
-    _connection(mcp)
+    _add_connection_flags(mcp)

@@ -16,7 +16,7 @@ from pydantic import BaseModel, ValidationError
 
 from shannon_search.answer import Answer
 from shannon_search.cli import console
-from shannon_search.cli.arguments import parsed
+from shannon_search.cli.arguments import parse_arguments
 from shannon_search.cli.statuses import FAILED, INTERRUPTED, NO_SOURCES, WRONG_ARGUMENTS
 from shannon_search.client import ShannonClient
 from shannon_search.errors import NoSourcesError
@@ -32,7 +32,7 @@ class _OneLine(logging.Handler):
 
 def run(argv: Sequence[str] | None) -> int:
     """Run a subcommand, turning each expected failure into one line."""
-    arguments = parsed(argv)
+    arguments = parse_arguments(argv)
     logging.basicConfig(handlers=[_OneLine()], level=logging.WARNING)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")

@@ -9,7 +9,7 @@ from shannon_search.allowance.no_sources import warn_the_caller
 from shannon_search.options.domains import Domains
 
 
-def warn_of_idle_fields(fields: Iterable[str]) -> None:
+def warn_of_mistaken_fields(fields: Iterable[str]) -> None:
     """Warn of each field of a request that looks like one of our options, and does not act as it."""
     for message in filter(None, map(_warning_for, fields)):
         warn_the_caller(message, UserWarning)

@@ -20,7 +20,7 @@ _in_sqlite = lock_that_forks_wait_for()
 
 _UNSPACED = r"\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff"
 _WORD = re.compile(rf"[{_UNSPACED}]|[^\W_{_UNSPACED}]+")
-_COMMON = frozenset(
+_STOP_WORDS = frozenset(
     re.findall(
         r"\w+",
         "a about an and any are as at be by can did do does for from has have how i in is it its me my "
@@ -34,9 +34,11 @@ _FRONT_MATTER = re.compile(r"\A---\n.*?\n---\n", re.DOTALL)
 
 
 def keywords(text: str) -> list[str]:
-    """Return the telling words of `text`. In scripts without spaces, each character is one."""
+    """Return the words of `text` without stop words. In scripts without spaces, each character is one."""
     return [
-        word for word in _WORD.findall(unicodedata.normalize("NFKC", text).casefold()) if word not in _COMMON
+        word
+        for word in _WORD.findall(unicodedata.normalize("NFKC", text).casefold())
+        if word not in _STOP_WORDS
     ]
 
 

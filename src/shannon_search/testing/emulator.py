@@ -150,7 +150,7 @@ class ShannonEmulator:
             reply = replace(reply, sources=())
 
         plain, streamed = _ENDPOINTS[request.path]
-        reply, stop_sequence = limits.applied_to(reply)
+        reply, stop_sequence = limits.apply(reply)
         shapes = Shapes(reply, body, stop_sequence)
         sent = RawReply(
             streamed(shapes) if body.get("stream") else plain(shapes),

@@ -41,7 +41,7 @@ class Limits:
             raise ValueError("Each stop sequence must be a string.")
         return cls(most, list(filter(None, stops)))
 
-    def applied_to(self, reply: Reply) -> tuple[Reply, str | None]:
+    def apply(self, reply: Reply) -> tuple[Reply, str | None]:
         """Return what a model would have written of `reply`, and the stop sequence that it met."""
         if reply.finish_reason:  # the script has said how it ends
             return reply, None

@@ -18,10 +18,10 @@ CITED_PAGES = 2
 Json = dict[str, Any]
 
 
-def said(message: Json) -> str:
+def _text_of(message: Json) -> str:
     """Return the text of a message of either endpoint."""
     content = message.get("content") or message.get("text") or ""
-    return content if isinstance(content, str) else "\n".join(said(part) for part in content)
+    return content if isinstance(content, str) else "\n".join(_text_of(part) for part in content)
 
 
 def _is_tool_result(message: Json) -> bool:
@@ -30,7 +30,7 @@ def _is_tool_result(message: Json) -> bool:
     return (
         message.get("role") == "tool"
         or any(block.get("type") == "tool_result" for block in blocks)
-        or said(message).startswith("Observation:")  # as some agents send it, in a user message
+        or _text_of(message).startswith("Observation:")  # as some agents send it, in a user message
     )
 
 
@@ -41,7 +41,7 @@ def question_in(body: Json) -> str:
         for each in reversed(body["messages"])
         if each.get("role") == "user" and not _is_tool_result(each)
     )
-    return said(next(asked, {}))
+    return _text_of(next(asked, {}))
 
 
 def cited_text(matches: Sequence[Sequence[str]]) -> str:
@@ -55,12 +55,12 @@ def cited_text(matches: Sequence[Sequence[str]]) -> str:
     return " ".join(quoted) or "The search results have matching titles only."
 
 
-def _quoted_prompt(body: Json) -> str:
+def _answer_from_prompt(body: Json) -> str:
     """Answer from the context in the prompt, as far as copying can."""
     last = body["messages"][-1]
     if _is_tool_result(last):
-        return said(last)
-    prompt = "\n".join([said({"content": body.get("system")}), *map(said, body["messages"])])
+        return _text_of(last)
+    prompt = "\n".join([_text_of({"content": body.get("system")}), *map(_text_of, body["messages"])])
     sentences = [each for line in prompt.splitlines() for each in sentences_of(line[:4000])]
     asked = {word for each in sentences if each.endswith("?") for word in keywords(each)}
     statements = {each: len(asked.intersection(keywords(each))) for each in sentences if each.endswith(".")}
@@ -78,7 +78,7 @@ def _with_passage_marker(sentence: str, prompt: str) -> str:
 
 def write(body: Json, searched: Reply | None, corpus: Corpus | None = None) -> Reply:
     """Reply to a request, in the form that its tools or `response_format` ask for."""
-    reply = searched or Reply(NOTHING_TO_SAY if body.get("web_search") else _quoted_prompt(body))
+    reply = searched or Reply(NOTHING_TO_SAY if body.get("web_search") else _answer_from_prompt(body))
     tools = {
         tool.get("function", tool).get("name"): tool.get("function", tool) for tool in body.get("tools") or ()
     }
@@ -98,37 +98,39 @@ def write(body: Json, searched: Reply | None, corpus: Corpus | None = None) -> R
             results = corpus.search(question) if corpus and searched else []
             arguments = cited_arguments(schema, question, [page for page, _ in results])
         else:
-            arguments = _example(schema, question if choice in searchers else reply.text, schema)
+            arguments = _fill_schema(schema, question if choice in searchers else reply.text, schema)
         return replace(reply, text="", tool_calls=[{"name": choice, "arguments": arguments}])
     match body.get("response_format"):
         case {"type": "json_schema", "json_schema": {"schema": dict(schema)}}:
-            return replace(reply, text=json.dumps(_example(schema, reply.text, schema), ensure_ascii=False))
+            return replace(
+                reply, text=json.dumps(_fill_schema(schema, reply.text, schema), ensure_ascii=False)
+            )
         case {"type": "json_object"}:
             return replace(reply, text=json.dumps({"answer": reply.text}, ensure_ascii=False))
     return reply
 
 
-def _example(schema: Json, text: str, root: Json, depth: int = 0) -> Any:
+def _fill_schema(schema: Json, text: str, root: Json, depth: int = 0) -> Any:
     """Fill a JSON Schema's required parts: strings with `text`, numbers with the largest one in it."""
     if depth > 10:
         return None
     if "$ref" in schema:
-        return _example(
+        return _fill_schema(
             root.get("$defs", {}).get(schema["$ref"].rpartition("/")[2], {}), text, root, depth + 1
         )
     if options := schema.get("anyOf") or schema.get("oneOf"):
-        return _example(options[0], text, root, depth + 1)
+        return _fill_schema(options[0], text, root, depth + 1)
     if "enum" in schema:
         return schema["enum"][0]
     match schema.get("type", "object"):
         case "object":
             fields: Json = schema.get("properties", {})
             return {
-                name: _example(fields.get(name, {}), text, root, depth + 1)
+                name: _fill_schema(fields.get(name, {}), text, root, depth + 1)
                 for name in schema.get("required", fields)
             }
         case "array":
-            return [_example(schema.get("items", {}), text, root, depth + 1)]
+            return [_fill_schema(schema.get("items", {}), text, root, depth + 1)]
         case "integer" | "number":
             return max(map(int, re.findall(r"\d{1,9}", text)), default=0)
         case "boolean":

@@ -66,7 +66,7 @@ class Attempt:
         pass
 
     def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> bool:
-        """Take in a failure of the connection. Raised from here, it would be chained, with the key in it."""
+        """Keep a connection's failure for `failure`. Raising here would chain an error that holds the key."""
         if is_http_error(error, "HTTPStatusError"):  # from a hook of the user's own client
             self._response = error.response  # type: ignore[union-attr]
             return True
@@ -79,7 +79,7 @@ class Attempt:
         return True
 
     def failure(self) -> openai.APIError | None:
-        """Return the SDK's error for this attempt, or None if the reader has the last word."""
+        """Return the SDK's error for this attempt, or None if the reply is for the reader to finish."""
         if self._response is not None and not self.was_accepted:
             # A body that breaks off does not hide the status.
             return status_error(self._request, self._response, self._error_body, self._api_key)

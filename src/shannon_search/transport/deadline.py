@@ -1,4 +1,4 @@
-"""A limit on the time of several steps together, for steps that can only be given a limit each."""
+"""One time limit for a whole call. The HTTP client and the stores only have a timeout for each step."""
 
 import asyncio
 import contextvars
@@ -18,12 +18,12 @@ _T = TypeVar("_T")
 class Deadline:
     """Starts when it is made. Without `seconds` it never ends, and every step runs as it is.
 
-    Nothing can interrupt a blocking step, so it runs in another thread, which the caller can walk away from.
+    Nothing can interrupt a blocking step, so it runs in another thread, and the caller stops waiting for it.
     """
 
     def __init__(self, seconds: float | None, error: Callable[[], Exception] = TimeoutError) -> None:
         self.seconds = seconds or math.inf
-        self.has_struck = False
+        self.has_expired = False
         self._error = error
         self._at = time.monotonic() + self.seconds
 
@@ -32,15 +32,15 @@ class Deadline:
         """Seconds until the deadline."""
         return max(self._at - time.monotonic(), 0)
 
-    def strike(self) -> Exception:
-        """Return the error that ends the work."""
-        self.has_struck = True
+    def expire(self) -> Exception:
+        """Mark the deadline as expired, and return the error to raise."""
+        self.has_expired = True
         return self._error()
 
     def check(self) -> None:
         """Raise if the time is up."""
         if not self.left:
-            raise self.strike()
+            raise self.expire()
 
     def result_of(self, step: Callable[[], _T]) -> _T:
         """Run a blocking step. One that is begun runs to its end, even if the time is up before."""
@@ -50,7 +50,7 @@ class Deadline:
         with closing(_Worker()) as worker:
             return self._result(worker.submit(step))
 
-    async def awaited(self, step: Awaitable[_T]) -> _T:
+    async def await_result_of(self, step: Awaitable[_T]) -> _T:
         """Await a step, and cancel it when the time is up."""
         if self.seconds == math.inf:
             return await step
@@ -60,17 +60,17 @@ class Deadline:
         except TimeoutError:
             if not limit.expired():
                 raise
-        raise self.strike()
+        raise self.expire()
 
-    def each(self, chunks: Generator[bytes]) -> Generator[bytes]:
+    def limit_chunks(self, chunks: Generator[bytes]) -> Generator[bytes]:
         """Pass on `chunks` until the time is up."""
-        return chunks if self.seconds == math.inf else self._each(chunks)
+        return chunks if self.seconds == math.inf else self._read_in_thread(chunks)
 
-    def aeach(self, chunks: AsyncGenerator[bytes]) -> AsyncGenerator[bytes]:
-        """Like `each`, asynchronously."""
-        return chunks if self.seconds == math.inf else self._aeach(chunks)
+    def alimit_chunks(self, chunks: AsyncGenerator[bytes]) -> AsyncGenerator[bytes]:
+        """Like `limit_chunks`, asynchronously."""
+        return chunks if self.seconds == math.inf else self._read_with_timeout(chunks)
 
-    def _each(self, chunks: Generator[bytes]) -> Generator[bytes]:
+    def _read_in_thread(self, chunks: Generator[bytes]) -> Generator[bytes]:
         self.check()
         with closing(_Worker()) as worker:
             while True:
@@ -84,10 +84,10 @@ class Deadline:
                     reading.add_done_callback(lambda _: chunks.close())  # at once, unless it is blocked
                     raise
 
-    async def _aeach(self, chunks: AsyncGenerator[bytes]) -> AsyncGenerator[bytes]:
+    async def _read_with_timeout(self, chunks: AsyncGenerator[bytes]) -> AsyncGenerator[bytes]:
         async with aclosing(chunks):
             self.check()
-            while (chunk := await self.awaited(anext(chunks, None))) is not None:
+            while (chunk := await self.await_result_of(anext(chunks, None))) is not None:
                 yield chunk
                 self.check()
 
@@ -97,7 +97,7 @@ class Deadline:
         except TimeoutError:
             pass
         if not future.done():
-            raise self.strike()
+            raise self.expire()
         return future.result()
 
 

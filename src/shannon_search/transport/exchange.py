@@ -52,7 +52,7 @@ class Exchange:
         """Make the exchange."""
         while True:
             attempt = self._attempt(client, deadline)
-            with closing(deadline.each(attempt.chunks())) as chunks, attempt:
+            with closing(deadline.limit_chunks(attempt.chunks())) as chunks, attempt:
                 for chunk in chunks:
                     yield from attempt.feed(chunk)
                     if attempt.done:
@@ -66,7 +66,7 @@ class Exchange:
         """Make the exchange, asynchronously."""
         while True:
             attempt = self._attempt(client, deadline)
-            async with aclosing(deadline.aeach(attempt.achunks())) as chunks:
+            async with aclosing(deadline.alimit_chunks(attempt.achunks())) as chunks:
                 with attempt:
                     async for chunk in chunks:
                         for delta in attempt.feed(chunk):
@@ -108,7 +108,7 @@ class Exchange:
         if delay is None or self._retries_taken >= self.max_retries:
             raise error
         if delay >= deadline.left:
-            raise deadline.strike() from error
+            raise deadline.expire() from error
         self._retries_taken += 1
         logger.info("Retrying in %.1f s: %s", delay, error)
         return delay

@@ -21,7 +21,7 @@ class StoreUnreachableError(ShannonError):
 
 
 class WrongStoreError(ShannonError, ValueError):
-    """`store_url` names something that this release must not use as a store. No wait will mend that."""
+    """`store_url` names something that this release must not use as a store. A retry cannot help."""
 
 
 class Holder(NamedTuple):

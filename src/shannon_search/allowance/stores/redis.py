@@ -65,7 +65,7 @@ class RedisStore:
 
     def reserve(self, counter: str, limit: int | None) -> bool:
         """Add one to the counter, unless it has reached `limit`."""
-        return self._now_or_never(_RESERVE, _COUNTER + counter, -1 if limit is None else limit)
+        return self._run_with_deadline(_RESERVE, _COUNTER + counter, -1 if limit is None else limit)
 
     def give_back(self, counter: str) -> None:
         """Undo one `reserve`."""
@@ -90,13 +90,13 @@ class RedisStore:
 
     def hold(self, key: str, holder: Holder) -> bool:
         """Take or renew the lease on `key`, unless another process has it."""
-        return self._now_or_never(_HOLD, _LEASE + key, *holder)
+        return self._run_with_deadline(_HOLD, _LEASE + key, *holder)
 
     def release(self, key: str, holder: Holder) -> None:
         """End the lease, if it is still this holder's."""
         self._server.run(_RELEASE, _LEASE + key, *holder)
 
-    def _now_or_never(self, script: str, key: str, *arguments: str | int) -> bool:
+    def _run_with_deadline(self, script: str, key: str, *arguments: str | int) -> bool:
         """Run a script that must not take effect once we have stopped waiting for it.
 
         A frozen server runs what it was sent when it wakes. So the script has a deadline, on the server's

@@ -35,7 +35,7 @@ class SqliteStore:
 
         def reserve(db: Connection) -> bool:
             _open_day(db, counter)
-            if limit is not None and _one(db, _COUNT, counter) >= limit:
+            if limit is not None and _fetch_value(db, _COUNT, counter) >= limit:
                 return False
             db.execute("UPDATE days SET searches = searches + 1 WHERE counter = ?", (counter,))
             return True
@@ -87,7 +87,10 @@ class SqliteStore:
             now = time.time()
             # `abs`, so that a clock that was set back cannot keep a dead worker's lease alive.
             db.execute("DELETE FROM leases WHERE abs(? - renewed_at) > ?", (now, LEASE_SECONDS))
-            if _one(db, "SELECT process FROM leases WHERE key = ?", key) not in (None, holder.process):
+            if _fetch_value(db, "SELECT process FROM leases WHERE key = ?", key) not in (
+                None,
+                holder.process,
+            ):
                 return False
             db.execute("REPLACE INTO leases VALUES (?, ?, ?, ?)", (key, *holder, now))
             return True
@@ -99,14 +102,14 @@ class SqliteStore:
         self._write("DELETE FROM leases WHERE key = ? AND process = ? AND lease = ?", key, *holder)
 
     def _read(self, query: str, *values: object) -> Any:
-        return self._file.transact(lambda db: _one(db, query, *values), writes=False)
+        return self._file.transact(lambda db: _fetch_value(db, query, *values), writes=False)
 
     def _write(self, statement: str, *values: object) -> bool:
         """Return whether a row changed."""
         return self._file.transact(lambda db: db.execute(statement, values).rowcount > 0)
 
 
-def _one(db: Connection, query: str, *values: object) -> Any:
+def _fetch_value(db: Connection, query: str, *values: object) -> Any:
     row = db.execute(query, values).fetchone()
     return row[0] if row else None
 
@@ -119,4 +122,4 @@ def _open_day(db: Connection, counter: str) -> None:
 
 
 def _bytes_in_use(db: Connection) -> int:
-    return int(_one(db, "PRAGMA page_count") - _one(db, "PRAGMA freelist_count")) * PAGE_BYTES
+    return int(_fetch_value(db, "PRAGMA page_count") - _fetch_value(db, "PRAGMA freelist_count")) * PAGE_BYTES

@@ -50,7 +50,7 @@ class SqliteFile:
 
     def __init__(self, path: Path) -> None:
         self._path = path
-        self._turn = ProcessLock()
+        self._thread_lock = ProcessLock()
         self._last_write = 0
         self._saw_a_write_at = 0.0
 
@@ -58,7 +58,7 @@ class SqliteFile:
         """Do all of `work` or none of it."""
         began = time.monotonic()
         # One thread of each process asks for the lock. All of them would starve the process that has it.
-        with self._turn:
+        with self._thread_lock:
             while True:
                 try:
                     with _connected:
@@ -81,15 +81,15 @@ class SqliteFile:
         with suppress(OSError):
             if (written := self._path.stat().st_mtime_ns) != self._last_write:
                 self._last_write, self._saw_a_write_at = written, now
-        is_still = now - max(waiting_since, self._saw_a_write_at) > REPLY_SECONDS
-        return is_still or now - waiting_since > BUSY_SECONDS
+        is_idle = now - max(waiting_since, self._saw_a_write_at) > REPLY_SECONDS
+        return is_idle or now - waiting_since > BUSY_SECONDS
 
 
 def _attempt(file: Path, work: Callable[[sqlite3.Connection], _T], writes: bool) -> _T:
     if not file.exists():
         file.parent.mkdir(0o700, parents=True, exist_ok=True)
         file.touch(0o600)
-    if not file.is_file() or _is_anothers_unfinished_work(file):
+    if not file.is_file() or _is_foreign_with_journal(file):
         raise _not_ours(file)
     with closing(sqlite3.connect(file, timeout=0, isolation_level=None)) as db:
         db.execute(f"PRAGMA page_size = {PAGE_BYTES}")
@@ -101,12 +101,12 @@ def _attempt(file: Path, work: Callable[[sqlite3.Connection], _T], writes: bool)
         return result
 
 
-def _is_anothers_unfinished_work(file: Path) -> bool:
-    """Whether this is another program's database with a log, which a plain connection would replay."""
+def _is_foreign_with_journal(file: Path) -> bool:
+    """Whether this is another program's database with a journal, which a plain connection would replay."""
     real = file.resolve()
     if any(Path(f"{real}-{log}").exists() for log in ("wal", "journal")) and real.stat().st_size:
-        as_it_lies = sqlite3.connect(f"{real.as_uri()}?immutable=1", uri=True)
-        with closing(as_it_lies) as db, suppress(sqlite3.DatabaseError):  # our own may be half written
+        read_only = sqlite3.connect(f"{real.as_uri()}?immutable=1", uri=True)
+        with closing(read_only) as db, suppress(sqlite3.DatabaseError):  # our own may be half written
             return bool(db.execute("PRAGMA application_id").fetchone() != (APPLICATION_ID,))
     return False
 

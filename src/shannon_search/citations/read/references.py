@@ -106,7 +106,7 @@ def _may_hold_a_list(text: str, blocks: Sequence[Block], markers: Sequence[Marke
             is_numbered = has_colon and (
                 (block.container and text.find("://", start, end) >= 0) or _NUMBER.match(text, start, end)
             )
-            if is_numbered or _label_start(text, start, end) in starts or _announces(text, start, end):
+            if is_numbered or _label_start(text, start, end) in starts or _is_list_heading(text, start, end):
                 return True
     return False
 
@@ -114,21 +114,21 @@ def _may_hold_a_list(text: str, blocks: Sequence[Block], markers: Sequence[Marke
 def _label_start(text: str, start: int, end: int) -> int:
     """Skip a bullet, or a heading on the same line."""
     colon = _COLON.search(text, start, min(end, start + _MAX_HEADING))
-    if colon and _announces(text, start, colon.end()):
+    if colon and _is_list_heading(text, start, colon.end()):
         start = colon.end()
     return end - len(text[start:end].lstrip(_BEFORE_THE_LABEL))
 
 
-def _announces(text: str, start: int, end: int) -> bool:
+def _is_list_heading(text: str, start: int, end: int) -> bool:
     return end - start <= _MAX_HEADING and bool(_HEADING.fullmatch(text, start, end))
 
 
-def _words(text: str) -> str:
+def _normalize_words(text: str) -> str:
     """Return the words alone, in lower case, for comparing titles."""
     return " ".join(_WORDS.findall(MARKER.sub("", text).casefold()))
 
 
-def _page(url: str) -> str:
+def _normalize_address(url: str) -> str:
     """Models copy an address loosely: with or without its scheme, `www.` and its last slash."""
     key = page_key(url if "://" in url else f"https://{url}")
     return key.partition("://")[2].removeprefix("www.").replace("/?", "?", 1)
@@ -142,9 +142,9 @@ class _Finder:
     ) -> None:
         self.text = text
         self.markers = markers
-        self.titles = {source.number: _words(source.title) for source in sources}
+        self.titles = {source.number: _normalize_words(source.title) for source in sources}
         self.by_title = {title: number for number, title in self.titles.items() if title}
-        self.pages = {source.number: _page(source.url) for source in sources if source.url}
+        self.pages = {source.number: _normalize_address(source.url) for source in sources if source.url}
         self.by_page = {page: number for number, page in self.pages.items()}
         self.first_use = {number: marker.start for marker in reversed(markers) for number in marker.numbers}
         self.first_use |= dict.fromkeys(used_above, -1)
@@ -180,7 +180,7 @@ class _Finder:
         return last.start if start is None else start
 
     def _announces_a_list(self, line: _Line) -> bool:
-        return not line.markers and _announces(self.text, line.start, line.end)
+        return not line.markers and _is_list_heading(self.text, line.start, line.end)
 
     def _keep_entries(
         self, run: list[_Line], above: _Line | None, is_announced: bool
@@ -234,10 +234,10 @@ class _Finder:
         if line.block.kind in ("heading", "header"):
             return False
         if line.label:
-            return bool(_words(line.rest))
+            return bool(_normalize_words(line.rest))
         # Without a label, only an address or a source's exact title tells it from "Sources: 1. Coal [2]".
         if is_announced and _is_item(line):
-            return bool(_URL.search(line.rest)) or _words(line.rest) in self.by_title
+            return bool(_URL.search(line.rest)) or _normalize_words(line.rest) in self.by_title
         return not line.markers and self._is_numbered_entry(line)
 
     def _is_heading(self, line: _Line) -> bool:
@@ -254,11 +254,11 @@ class _Finder:
         if not (link := _LINK.search(line.rest)):
             return self._names_source(line.rest, line.label) or self._is_list_on_one_line(line)
         before, after = line.rest[: link.start()], line.rest[link.end() :]
-        pages = {_page(url) for url in _URL.findall(line.rest)}
+        pages = {_normalize_address(url) for url in _URL.findall(line.rest)}
         own_pages = {self.pages[number] for number in line.label.numbers if number in self.pages}
         # In a sentence, words lead up to the address or go on after it.
         leads_up = before and not _SETS_OFF.search(before) and (before[:2].islower() or before[-2:].islower())
-        is_in_a_sentence = leads_up or (_goes_on(after) and " - " not in before)
+        is_in_a_sentence = leads_up or (_continues_sentence(after) and " - " not in before)
         if not own_pages or own_pages & pages:
             return not (line.is_sentence and is_in_a_sentence)
         # A statement may well give another address than its source's.
@@ -274,20 +274,22 @@ class _Finder:
         """
         titles = {self.titles.get(number) for number in label.numbers} - {""}
         pages = [self.pages[number] for number in label.numbers if number in self.pages]
-        addresses = {*pages, *(_page(page.partition("/")[0]) for page in pages)}
+        addresses = {*pages, *(_normalize_address(page.partition("/")[0]) for page in pages)}
         names = words, _AFTER_A_TITLE.split(words)[0]
-        return any(_words(name) in titles or _page(name) in addresses for name in names)
+        return any(
+            _normalize_words(name) in titles or _normalize_address(name) in addresses for name in names
+        )
 
     def _is_list_on_one_line(self, line: _Line) -> bool:
         """Whether the line is like "Sources: [1] A title, [2] Another", and no source's only citation."""
-        is_announced = line.label and _announces(self.text, line.start, line.label.start)
+        is_announced = line.label and _is_list_heading(self.text, line.start, line.label.start)
         if not is_announced and (len(line.markers) < 2 or line.is_sentence):
             return False
         ends = [marker.start for marker in line.markers[1:]] + [line.end]
         for marker, end in zip(line.markers, ends, strict=True):
             words = self.text[marker.end : end].strip(_DECORATION + ",;，；、")
             is_cited_above = all(self.first_use[n] < line.start for n in marker.numbers if n in self.titles)
-            could_be_a_title = is_announced and _words(words) and not words[0].islower()
+            could_be_a_title = is_announced and _normalize_words(words) and not words[0].islower()
             if not (self._names_source(words, marker) or (is_cited_above and could_be_a_title)):
                 return False
         return True
@@ -297,14 +299,18 @@ class _Finder:
         if not line.number:
             return False
         address, words = _URL.search(line.rest), _URL.sub("", line.rest)
-        is_title = _words(words) in ("", *map(self.titles.get, line.number.numbers))
+        is_title = _normalize_words(words) in ("", *map(self.titles.get, line.number.numbers))
         after = line.rest[address.end() :] if address and not address.start() else None
         is_led_by_address = (
-            after is not None and not _goes_on(after) and (not line.is_sentence or after.startswith(_DASHES))
+            after is not None
+            and not _continues_sentence(after)
+            and (not line.is_sentence or after.startswith(_DASHES))
         )
         if (label := _NUMBER.match(self.text, line.start, line.end)) and label["word"]:
             return bool(line.rest) and (is_title or is_led_by_address or _ends_in_address(line))
-        is_its_address = address and _page(address[0]) in map(self.pages.get, line.number.numbers)
+        is_its_address = address and _normalize_address(address[0]) in map(
+            self.pages.get, line.number.numbers
+        )
         is_below_a_marker = self.markers and self.markers[0].start < line.start
         return bool(is_its_address and is_below_a_marker and (is_title or is_led_by_address))
 
@@ -315,11 +321,11 @@ class _Finder:
     def _find_source(self, line: _Line, labels: list[Marker], is_announced: bool) -> int | None:
         """Return the number of the source that an entry describes: by its address, its title or its label."""
         number = labels[0].numbers[0] if labels and labels[0].numbers else None
-        if pages := [_page(url) for url in _URL.findall(self.text, line.start, line.end)]:
+        if pages := [_normalize_address(url) for url in _URL.findall(self.text, line.start, line.end)]:
             if number is not None and self.pages.get(number) == pages[0]:
                 return number
             return self.by_page[pages[0]] if all(page in self.by_page for page in pages) else None
-        if not line.label and (titled := self.by_title.get(_words(line.rest))):
+        if not line.label and (titled := self.by_title.get(_normalize_words(line.rest))):
             return titled
         if number not in self.titles:
             return None
@@ -343,7 +349,7 @@ def _is_item(line: _Line) -> bool:
     return bool(line.block.container or line.number or _LINK.match(line.rest))
 
 
-def _goes_on(after: str) -> bool:
+def _continues_sentence(after: str) -> bool:
     """Whether the words after an address continue a sentence."""
     first = after.lstrip(" >)")[:1]
     return first.isalpha() and not first.isupper()
@@ -352,7 +358,7 @@ def _goes_on(after: str) -> bool:
 def _ends_in_address(line: _Line) -> bool:
     """Whether the line ends in an address that is no part of a sentence, as in "A title - https://..."."""
     link = _LINK.search(line.rest)
-    if not link or _words(line.rest[link.end() :]) or _is_statement(line):
+    if not link or _normalize_words(line.rest[link.end() :]) or _is_statement(line):
         return False
     return line.rest.endswith((*_DASHES, ". ", "。"), 0, link.start())
 

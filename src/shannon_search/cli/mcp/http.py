@@ -1,4 +1,4 @@
-"""MCP over streamable HTTP, closed to whoever may not spend the searches."""
+"""MCP over streamable HTTP, with a check of the host and an optional bearer token."""
 
 import hmac
 import ipaddress
@@ -28,7 +28,7 @@ class _Server(uvicorn.Server):
 
 
 def serve_http(server: MCPServer, host: str, port: int, other_names: Sequence[str]) -> None:
-    """Serve at `/mcp` for good. Requests must name `host`, loopback or one of `other_names`."""
+    """Serve at `/mcp` until the process ends. Requests must name `host`, loopback or one of `other_names`."""
     token = os.environ.get(TOKEN_VARIABLE, "").strip()
     try:
         family, *_, address = socket.getaddrinfo(host.strip("[]"), None, type=socket.SOCK_STREAM)[0]
@@ -41,20 +41,20 @@ def serve_http(server: MCPServer, host: str, port: int, other_names: Sequence[st
         )
     # The tool keeps nothing between calls, so clients need no session, and outlast a restart.
     app = server.streamable_http_app(
-        stateless_http=True, transport_security=_only_under([host, *_LOOPBACK_NAMES, *other_names])
+        stateless_http=True, transport_security=_allow_only_hosts([host, *_LOOPBACK_NAMES, *other_names])
     )
     config = uvicorn.Config(_require_token(token, app) if token else app, ws="none", log_config=None)
     with socket.create_server((address[0], port), family=family) as listener:
-        console.tell(f"Serving MCP at http://{_in_a_url(host)}:{listener.getsockname()[1]}/mcp")
+        console.tell(f"Serving MCP at http://{_bracket_ipv6(host)}:{listener.getsockname()[1]}/mcp")
         _Server(config).run([listener])
 
 
-def _in_a_url(host: str) -> str:
+def _bracket_ipv6(host: str) -> str:
     return f"[{host.strip('[]')}]" if host.count(":") > 1 and "]:" not in host else host
 
 
-def _only_under(names: Sequence[str]) -> TransportSecuritySettings:
-    hosts = [f"{_in_a_url(name)}{port}" for name in names for port in ("", ":*")]
+def _allow_only_hosts(names: Sequence[str]) -> TransportSecuritySettings:
+    hosts = [f"{_bracket_ipv6(name)}{port}" for name in names for port in ("", ":*")]
     return TransportSecuritySettings(
         enable_dns_rebinding_protection=True,
         allowed_hosts=hosts,

@@ -88,15 +88,15 @@ _TOKEN = regex.compile(
 _POWER_OF_UNIT = regex.compile(r"\b([kcm]?m|ft|mi)([²³23])(?!\w)")
 _RAISED = regex.compile(r"(\b10)?(⁻?[⁰¹²³⁴-⁹]+)")
 _ASIDE = regex.compile(r"(?<=\b(?:may|might|could|would|not)), [^,]{1,40},")
-"""As in "may, in rare cases, cause": it would end the reach of the word before it."""
-_FRAME = regex.compile(
+"""An aside after a hedge or a denial, as in "may, in rare cases, cause". Its comma would end their reach."""
+_SENTENCE_HEDGE = regex.compile(
     r"""(?ix)
     \b(?:unconfirmed|rumou?rs|(?:reported|alleged|supposed|apparent)ly(?=[,.]))\b | \?$
     | \b(?:suspect|recommend|urge|demand|hope|legend|myth|goal)(?:s|e?d)?(?=\b[^.]{0,30}\bthat\b)
     | (?<=\bthat\b[^.,]{1,80}\b(?:is|was)\ )(?:false|untrue)\b
     """
 )
-"""It qualifies its whole sentence."""
+"""A hedge that applies to its whole sentence, and not only to the next terms."""
 _YEAR = regex.compile(r"(1\d|20)\d\d")
 _AMERICAN = {"our": "or", "tre": "ter", "is": "iz"}
 _BRITISH = regex.compile(r"(?<=...)our|(?<=..)tre(?=s?$)|(?<=....)is(?=e[sd]?$|ing$|ation)")
@@ -129,24 +129,8 @@ _IRREGULAR = """
 """
 _BASE_FORMS = {form: verb.split(":")[0] for verb in _IRREGULAR.split() for form in verb.split(":")}
 _BE = frozenset({"is", "are", "was", "were", "be", "been", "being"})
-_LINKS = frozenset(
-    {
-        "of",
-        "in",
-        "on",
-        "at",
-        "to",
-        "for",
-        "from",
-        "by",
-        "with",
-        "into",
-        "than",
-        "against",
-        "and",
-        "or",
-    }
-)
+_LINK_WORDS = "of in on at to for from by with into than against and or"
+_LINKS = frozenset(_LINK_WORDS.split())
 _REACH = 2
 """How many terms a negation or a hedge governs."""
 _SPELLINGS = {
@@ -173,7 +157,7 @@ def terms_of(sentence: str) -> list[Term]:
     """Return the terms of one sentence, in order, without English function words."""
     terms: list[Term] = []
     link, hedge, negated, hedged, first = "", "", 0, 0, True
-    for token in _TOKEN.finditer(_ASIDE.sub(" ", _normalized(sentence))):
+    for token in _TOKEN.finditer(_ASIDE.sub(" ", _normalize(sentence))):
         kind, written = token.lastgroup, token[0]
         for term in _token_terms(token, first):
             if kind == "owns" and link in ("", "be"):
@@ -197,11 +181,11 @@ def terms_of(sentence: str) -> list[Term]:
         else:
             link = "be" if word in _BE else word if word in _LINKS else link
         first = word in ":|—" or (first and kind in ("pause", "footnote"))
-    frame = _FRAME.search(sentence)
-    return [term._replace(hedge=frame[0].casefold()) for term in terms] if frame else terms
+    overall = _SENTENCE_HEDGE.search(sentence)
+    return [term._replace(hedge=overall[0].casefold()) for term in terms] if overall else terms
 
 
-def _normalized(sentence: str) -> str:
+def _normalize(sentence: str) -> str:
     """Apply NFKC, but not to raised digits, which it would join to the number or word before them."""
     sentence = _POWER_OF_UNIT.sub(
         lambda unit: f"{'square' if unit[2] in '²2' else 'cubic'} {unit[1]}", sentence
