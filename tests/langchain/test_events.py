@@ -316,6 +316,11 @@ def test_a_failed_model_call_is_a_step(run, side, make):
     assert kinds(events) == f"search source text citation step {LIVE}"
 
 
+def test_a_cited_chains_fallback_is_a_step(run):
+    chain = create_cited_chain(model("It is [2] not!").with_fallbacks([model(ANSWER)]), Handbook())
+    assert kinds(run(chain, QUESTION)) == f"source text citation step {LIVE}"
+
+
 def test_a_bare_models_fallback_is_a_step(run):
     assert kinds(run(model("It is!").with_fallbacks([model("So.")]), QUESTION)) == "text step text answer"
 
@@ -499,6 +504,10 @@ def test_the_users_callbacks_go_on(run, is_agent, as_manager):
     assert (config["callbacks"].handlers if as_manager else config["callbacks"]) == [tokens]
 
 
+def read_a_parsed_stream(question):
+    return "".join((create_cited_chain(ChatShannon(), Handbook()) | StrOutputParser()).stream(question))
+
+
 def retrying_agent(writer):
     return agent(writer=writer, after=[ModelRetryMiddleware(initial_delay=0)]), ASKED
 
@@ -508,6 +517,8 @@ def retrying_agent(writer):
     [
         lambda url: (ChatShannon(web_search=True).bind(max_tokens=9), QUESTION),
         lambda url: (ChatShannon(web_search=True) | StrOutputParser(), QUESTION),
+        lambda url: (create_cited_chain(ChatShannon(), Handbook()), QUESTION),
+        lambda url: (RunnableLambda(read_a_parsed_stream), QUESTION),
         lambda url: retrying_agent(ChatShannon()),
         lambda url: retrying_agent(ChatOpenAI(base_url=url, api_key="key")),
     ],
@@ -520,6 +531,26 @@ def test_closing_stops_the_run_and_hangs_up(emulator, stream, make):
     assert endless.hung_up.wait(30)
     eventually(lambda: "cited_events" not in [each.name for each in threading.enumerate()])
     assert len(emulator.requests) == 1
+
+
+def test_closing_amid_the_text_runs_no_later_node(emulator):
+    later, has_written = [], threading.Event()
+
+    class Telling(Model):
+        def _stream(self, *args, **kwargs):
+            yield from super()._stream(*args, **kwargs)
+            has_written.set()
+
+    writer = agent(writer=Telling(replies=[ANSWER]))
+    graph = StateGraph(MessagesState).add_sequence(
+        [("write", writer), ("publish", lambda _: later.append(1))]
+    )
+    events = cited_events(graph.add_edge(START, "write").compile(), ASKED)
+    assert next(events).type == "text"
+    assert has_written.wait(30)
+    events.close()
+    eventually(lambda: "cited_events" not in [each.name for each in threading.enumerate()])
+    assert later == []
 
 
 def test_closing_at_the_search_event_spends_no_search(emulator):

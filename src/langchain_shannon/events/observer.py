@@ -35,7 +35,7 @@ class Observer(ShannonCallbackHandler):
         self._places = Places()
         self._outcome = Outcome()
         self._request: writing.Writing | None = None
-        self._writer: UUID | None = None  # the last model call whose text is shown
+        self._writer: UUID | None = None  # the running model call whose text is shown
         self._has_streamed = False
 
     def tap_output_iter(self, run_id: UUID, output: Iterator[_T]) -> Iterator[_T]:
@@ -118,10 +118,11 @@ class Observer(ShannonCallbackHandler):
 
     def on_llm_new_token(self, token: Any, *, chunk: Any = None, run_id: UUID, **run: Any) -> None:
         """Send the writer's text."""
-        with self._running():
+        with self._lock:
+            self._relay.raise_if_closed()
             if run_id == self._writer:
                 self._has_streamed = True
-                self._relay.send(self._stream.add_text(str(chunk.message.text if chunk else token)))
+                self._relay.send_ahead(self._stream.add_text(text_of(chunk.message) if chunk else token))
 
     def on_llm_end(self, response: LLMResult, **run: Any) -> None:
         """Send the sources of a tool's search, or note a reply."""
@@ -135,6 +136,12 @@ class Observer(ShannonCallbackHandler):
                 if run["run_id"] == self._writer:
                     self._end_writer(generation.message, place)
 
+    def on_llm_error(self, error: BaseException, **run: Any) -> None:
+        """Note that a writer has failed."""
+        with self._lock:
+            if run["run_id"] == self._writer:
+                self._writer = None
+
     def _start_writer(self, request: writing.Writing, run: dict[str, Any]) -> None:
         self._request, self._has_streamed = request, False
         # PIIMiddleware sets this tag, since it redacts the reply afterwards.
@@ -145,7 +152,8 @@ class Observer(ShannonCallbackHandler):
 
     def _end_writer(self, reply: BaseMessage, place: Place) -> None:
         assert self._request
-        self._request.has_reply = True
+        self._request.has_reply, self._writer = True, None
+        self._relay.wait_for_reader()
         if place.nodes and isinstance(reply, AIMessage) and reply.tool_calls:
             if not self._has_streamed:
                 self._relay.send(self._stream.add_text(str(reply.text)))
@@ -158,5 +166,12 @@ class Observer(ShannonCallbackHandler):
     @contextmanager
     def _running(self) -> Iterator[None]:
         with self._lock:
-            self._relay.raise_if_closed()
+            # A writer is stopped at its next token. Stopping a step after it would leave its connection open.
+            if self._writer is None:
+                self._relay.raise_if_closed()
             yield
+
+
+def text_of(chunk: BaseMessage) -> str:
+    """Return a chunk's text. For plain content, this is quicker than `chunk.text`."""
+    return chunk.content if isinstance(chunk.content, str) else str(chunk.text)

@@ -20,8 +20,9 @@ from langchain_core.runnables.base import RunnableBindingBase
 from langchain_core.runnables.config import merge_configs
 
 from langchain_shannon.binding import ShannonBinding
+from langchain_shannon.chains import CitedChain
 from langchain_shannon.chat_models import ChatShannon
-from langchain_shannon.events.observer import Observer
+from langchain_shannon.events.observer import Observer, text_of
 from langchain_shannon.messages import answer_from
 from langchain_shannon.messages.history import wire_messages
 from langchain_shannon.writers import will_search
@@ -101,17 +102,21 @@ def _with_observer(config: RunnableConfig | None, observer: Observer) -> Runnabl
 
 
 def _is_better_invoked(runnable: _Runnable) -> bool:
-    """A model's `stream` skips its cache and its retries. In a chain, a graph's passes on no final state."""
-    return _is_model(runnable) or (isinstance(runnable, RunnableSequence) and _holds_graph(runnable))
+    """Whether to use `invoke`, under which the observer hears the writer's tokens too.
+
+    A model's `stream` skips its cache and its retries. In a chain, a graph's passes on no final state.
+    """
+    is_chain = isinstance(runnable, RunnableSequence | CitedChain)
+    return _is_model(runnable) or (is_chain and _holds_graph_or_cited_chain(runnable))
 
 
-def _holds_graph(runnable: _Runnable) -> bool:
+def _holds_graph_or_cited_chain(runnable: _Runnable) -> bool:
     match runnable:
         case RunnableSequence(steps=parts):
-            return any(map(_holds_graph, parts))
+            return any(map(_holds_graph_or_cited_chain, parts))
         case RunnableParallel(steps__=named) | RunnableAssign(mapper=RunnableParallel(steps__=named)):
-            return any(map(_holds_graph, named.values()))
-    return hasattr(runnable, "stream_mode")
+            return any(map(_holds_graph_or_cited_chain, named.values()))
+    return isinstance(runnable, CitedChain) or hasattr(runnable, "stream_mode")
 
 
 def _is_model(runnable: _Runnable) -> bool:
@@ -136,7 +141,7 @@ def _model_events(model: _Runnable, input: Any, config: RunnableConfig | None) -
     with closing(cast(Generator[AIMessage], model.stream(input, config))) as items:
         for chunk in items:
             chunks.append(chunk)
-            yield from stream.add_text(_text_of(chunk))
+            yield from stream.add_text(text_of(chunk))
     yield from _finish(stream, chunks)
 
 
@@ -149,7 +154,7 @@ async def _amodel_events(
     async with aclosing(cast(AsyncGenerator[AIMessage], model.astream(input, config))) as items:
         async for chunk in items:
             chunks.append(chunk)
-            for event in stream.add_text(_text_of(chunk)):
+            for event in stream.add_text(text_of(chunk)):
                 yield event
     for event in _finish(stream, chunks):
         yield event
@@ -161,10 +166,6 @@ def _start_search(stream: EventStream, model: _Runnable, input: Any) -> list[Eve
     return stream.start_search(
         input if isinstance(input, str) else query_of(wire_messages(convert_to_messages(input)))
     )
-
-
-def _text_of(chunk: AIMessage) -> str:
-    return chunk.content if isinstance(chunk.content, str) else str(chunk.text)
 
 
 def _finish(stream: EventStream, chunks: list[Any]) -> list[Event]:

@@ -14,18 +14,32 @@ _SECONDS_TO_STOP = 2
 
 
 class Relay:
-    """Takes a run's events, from any thread, to their reader."""
+    """Takes a run's events to their reader. Any thread may use it, but only one at a time."""
 
-    def __init__(self, put: Callable[[Event], object]) -> None:
+    def __init__(self, put: Callable[[Event], object], wait: Callable[[], object] = lambda: None) -> None:
         self._put = put
+        self._wait = wait
+        self._unread = 0
         self.is_closed = False
 
     def send(self, events: list[Event]) -> None:
         """Pass on events, and raise once nobody reads them."""
+        self.send_ahead(events)
+        self.wait_for_reader()
+
+    def send_ahead(self, events: list[Event]) -> None:
+        """Like `send`, without waiting. To switch threads twice for each token is slow."""
         self.raise_if_closed()
         for event in events:
             self._put(event)
-            self.raise_if_closed()
+        self._unread += len(events)
+
+    def wait_for_reader(self) -> None:
+        """Let a sync reader catch up, and raise if it closes the stream instead."""
+        while self._unread and not self.is_closed:
+            self._wait()
+            self._unread -= 1
+        self.raise_if_closed()
 
     def raise_if_closed(self) -> None:
         """Stop the run, with an error that is no `Exception`, so that nothing retries or falls back."""
@@ -36,15 +50,11 @@ class Relay:
 def relay_events(run: Callable[[Relay], None]) -> Generator[Event]:
     """Yield the events of a run in another thread.
 
-    A thread cannot be cancelled, so it waits after each event until the next is asked for. Closing then
-    stops it right there, and not after a request that nobody will read.
+    A thread cannot be cancelled, so it waits for the reader before it goes on. Closing then stops it right
+    there, and not after a request that nobody will read.
     """
     items: SimpleQueue[Event | BaseException | None] = SimpleQueue()
     requests: SimpleQueue[None] = SimpleQueue()
-
-    def put(event: Event) -> None:
-        items.put(event)
-        requests.get()
 
     def work() -> None:
         try:
@@ -53,7 +63,7 @@ def relay_events(run: Callable[[Relay], None]) -> Generator[Event]:
         except BaseException as error:
             items.put(error)
 
-    relay = Relay(put)
+    relay = Relay(items.put, wait=requests.get)
     thread = threading.Thread(target=copy_context().run, args=(work,), name="cited_events", daemon=True)
     thread.start()
     try:
@@ -71,8 +81,14 @@ def relay_events(run: Callable[[Relay], None]) -> Generator[Event]:
 async def arelay_events(run: Callable[[Relay], Coroutine[Any, Any, None]]) -> AsyncGenerator[Event]:
     """Yield the events of a run in another task. Closing cancels it."""
     items: asyncio.Queue[Event | None] = asyncio.Queue()
-    loop = asyncio.get_running_loop()
-    relay = Relay(lambda event: loop.call_soon_threadsafe(items.put_nowait, event))
+    loop, loop_thread = asyncio.get_running_loop(), threading.get_ident()
+
+    def put(event: Event) -> None:
+        # The thread-safe call wakes the loop through a socket, which is slow.
+        schedule = loop.call_soon if threading.get_ident() == loop_thread else loop.call_soon_threadsafe
+        schedule(items.put_nowait, event)
+
+    relay = Relay(put)
     task = asyncio.create_task(run(relay))
     task.add_done_callback(lambda _: items.put_nowait(None))
     try:
