@@ -10,12 +10,14 @@ from llama_index.core.base.base_retriever import BaseRetriever
 from llama_index.core.llms import ChatMessage
 from llama_index.core.llms.function_calling import FunctionCallingLLM
 from llama_index.core.tools.tool_spec.base import BaseToolSpec
+from llama_index.core.workflow import Context
 from pydantic import BaseModel
 
 from llama_index.llms.shannon import Shannon
 from llama_index.query_engine.shannon import ShannonQueryEngine
 from llama_index.retrievers.shannon import ShannonRetriever
 from llama_index.tools.shannon import ShannonToolSpec
+from shannon_search.testing import Reply
 from tests.replies import QUESTION, collected
 
 BASES = {
@@ -103,11 +105,20 @@ def test_extend_messages_still_adds_the_system_prompt(emulator):
     assert [message.content for message in messages] == ["Be brief.", QUESTION]
 
 
-async def test_a_handler_still_holds_its_workflow(emulator):
-    agent = FunctionAgent(llm=Shannon())
+async def test_a_context_still_holds_its_workflow_and_a_tool_can_read_its_run_so_far(emulator):
+    seen = []
+
+    async def look(ctx: Context) -> str:
+        calls, scratchpad = await ctx.store.get("current_tool_calls", []), await ctx.store.get("scratchpad")
+        seen.append((ctx._face._workflow is agent, len(calls), len(scratchpad), ctx.store))
+        return "Seen."
+
+    emulator.script(*[Reply(tool_calls=[{"name": "look", "arguments": {}}])] * 2, Reply("Done."))
+    agent = FunctionAgent(tools=[look], llm=Shannon())
     handler = agent.run(QUESTION)
     await handler
-    assert handler._workflow is agent
+    assert handler.ctx._face._workflow is agent
+    assert seen == [(True, 0, 1, handler.ctx.store), (True, 1, 3, handler.ctx.store)]
 
 
 async def test_an_agent_still_keeps_its_memory_and_its_question_under_these_keys(emulator):

@@ -80,6 +80,11 @@ def digest_of(source: Source) -> str:
     return _digest(*identity(source))[:_SOURCE_DIGEST_LENGTH]
 
 
+def digest_of_text(text: str) -> str:
+    """Return a short name for a whole text, whatever space is around it."""
+    return _digest(text.strip())
+
+
 def may_hold_markers(text: str) -> bool:
     """Whether anything in the text has a marker's form."""
     return MARKER.search(text) is not None

@@ -1,6 +1,6 @@
 """An agent's numbering, which lasts for a thread, and what one run of the agent adds to it."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Container, Iterable, Sequence
 from secrets import token_urlsafe
 from typing import Any, Literal
 
@@ -84,35 +84,21 @@ def count_team_searches(search_ids: Iterable[str], run_id: str) -> int:
     return sum(each.startswith(run_id) for each in search_ids)
 
 
-def bibliography_after(history: Iterable[Answer]) -> Bibliography:
-    """Return a numbering that goes on from a conversation whose own was not kept.
-
-    A number that the history uses for no known page, or for several, is reserved. It never names a
-    source again, so a marker that the writer copies from there cannot link to the wrong one.
-    """
-    named: dict[int, dict[str, Source]] = {}
-    for answer in history:
-        for number in answer.unresolved_numbers:
-            named.setdefault(number, {})
-        for source in answer.sources:
-            named.setdefault(source.number, {}).setdefault(source.key or source.url, source)
-    sources: dict[str, Source] = {}
-    for number in range(1, max(named, default=0) + 1):
-        match list(named.get(number, {}).items()):
-            case [(name, source)] if name not in sources:
-                sources[name] = source
-            case _:
-                sources[f"{RESERVED}{number}"] = Source(number=number, url=f"{RESERVED}{number}")
-    return Bibliography(sources=list(sources.values()))
-
-
-def final_answer(text: str, bibliography: Bibliography, run: Run, cited: Sequence[Source] = ()) -> Answer:
+def final_answer(
+    text: str,
+    bibliography: Bibliography,
+    run: Run,
+    cited: Sequence[Source] = (),
+    left_out: Container[int] = (),
+) -> Answer:
     """Return what the agent wrote, with its citations.
 
     `cited` are sources to list in any case. They may have their `text`, which a bibliography lacks.
+    The numbers in `left_out` name no source.
     """
     known = {each.number: each for each in bibliography.sources if not each.url.startswith(RESERVED)}
     known |= {source.number: source for source in cited}
+    known = {number: source for number, source in known.items() if number not in left_out}
     recent = list(known)[-RECENT_SOURCES:]
     listed = {*run.found, *(source.number for source in cited)}
     candidates = {*listed, *recent, *numbers_in([text], known)} & known.keys()

@@ -3,8 +3,9 @@
 Nothing here is promised to users.
 """
 
+from shannon_search.agents.ledger import Ledger
 from shannon_search.agents.marker_memory import MarkerMemory, may_hold_markers, numbers_in
-from shannon_search.agents.numbering import Run, bibliography_after, final_answer, new_run_id, new_search_id
+from shannon_search.agents.numbering import Run, final_answer, new_run_id, new_search_id, search_status_of
 from shannon_search.agents.search_web import (
     TOOL_DESCRIPTION,
     TOOL_NAME,
@@ -20,6 +21,7 @@ from shannon_search.agents.search_web import (
 from shannon_search.agents.team import LOCK as TEAM_LOCK
 from shannon_search.agents.team import Team, merge_bibliographies, merge_markers
 from shannon_search.agents.tool_scope import Findings, RunLimitError, ToolScope, current_scope
+from shannon_search.allowance.no_sources import warn_the_caller
 from shannon_search.call import Call
 from shannon_search.citations.read.markers import Marker
 from shannon_search.citations.read.resolve import for_text
@@ -100,6 +102,7 @@ __all__ = [
     "Findings",
     "HoldsClient",
     "Json",
+    "Ledger",
     "Marker",
     "MarkerMemory",
     "OnSearchLimit",
@@ -128,7 +131,6 @@ __all__ = [
     "arguments_json",
     "asearch_result",
     "beside_text",
-    "bibliography_after",
     "build_context",
     "check_question",
     "check_tool_naming",
@@ -171,7 +173,9 @@ __all__ = [
     "retrieve",
     "schema_of",
     "search_result",
+    "search_status_of",
     "translate_markers",
+    "warn_the_caller",
     "was_edited",
     "was_filtered_out",
     "without_passages",

@@ -8,6 +8,7 @@ from llama_index.core.callbacks import CallbackManager, CBEventType, EventPayloa
 from llama_index.core.settings import Settings
 
 from llama_index.llms.shannon.responses import chat_response
+from llama_index.llms.shannon.searches import announce_search
 from shannon_search import Answer
 from shannon_search.integration import Searcher
 
@@ -17,6 +18,16 @@ class CountedSearcher(Searcher):
     """Reports each paid reply as an LLM event: to these callbacks, or else to the global ones."""
 
     callbacks: CallbackManager | None = None
+
+    def search(self, query: str) -> Answer:
+        """Announce the search, and return its answer."""
+        announce_search(query)
+        return super().search(query)
+
+    async def asearch(self, query: str) -> Answer:
+        """Like `search`, asynchronously."""
+        announce_search(query)
+        return await super().asearch(query)
 
     def on_reply(self, query: str, answer: Answer) -> None:
         """Report the reply."""

@@ -57,7 +57,7 @@ class ShannonQueryEngine(HoldsClient, BaseQueryEngine):
         with self.callback_manager.event(CBEventType.QUERY, payload={EventPayload.QUERY_STR: query}) as event:
             response: RESPONSE_TYPE
             if self._streaming:
-                response = streaming_response(self._searcher().stream(query))
+                response = streaming_response(query, self._searcher().stream(query))
             else:
                 response = whole_response(self._searcher().search(query))
             event.on_end(payload={EventPayload.RESPONSE: response})
@@ -68,7 +68,7 @@ class ShannonQueryEngine(HoldsClient, BaseQueryEngine):
         with self.callback_manager.event(CBEventType.QUERY, payload={EventPayload.QUERY_STR: query}) as event:
             response: RESPONSE_TYPE
             if self._streaming:
-                response = astreaming_response(self._searcher().astream(query))
+                response = astreaming_response(query, self._searcher().astream(query))
             else:
                 response = whole_response(await self._searcher().asearch(query))
             event.on_end(payload={EventPayload.RESPONSE: response})

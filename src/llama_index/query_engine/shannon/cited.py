@@ -143,7 +143,9 @@ class CitedQueryEngine(BaseQueryEngine):
         with self.callback_manager.event(CBEventType.QUERY, {EventPayload.QUERY_STR: question}) as event:
             window = self._prepare(question)
             with count_web_documents() as counts:
-                found = await asyncio.gather(*(_aretrieve(each, query_bundle) for each in self._retrievers))
+                found = await asyncio.gather(
+                    *(aretrieve_from(each, query_bundle) for each in self._retrievers)
+                )
             context, nodes = _select(found, counts, window)
             messages = self._make_messages(question, context.text)
             response: RESPONSE_TYPE
@@ -234,7 +236,8 @@ def _retrieve(retrievers: list[BaseRetriever], query: QueryBundle) -> list[_Node
         return [first.retrieve(copy(query)), *(each.result() for each in pending)]
 
 
-async def _aretrieve(retriever: BaseRetriever, query: QueryBundle) -> _Nodes:
+async def aretrieve_from(retriever: BaseRetriever, query: QueryBundle) -> _Nodes:
+    """Retrieve with a copy of the query; in a thread, if the retriever has no async form."""
     if type(retriever)._aretrieve is BaseRetriever._aretrieve:  # that default would block the event loop
         return await asyncio.to_thread(retriever.retrieve, copy(query))
     return await retriever.aretrieve(copy(query))

@@ -11,6 +11,7 @@ from llama_index.core.base.response.schema import AsyncStreamingResponse, Respon
 from llama_index.core.schema import NodeWithScore
 
 from llama_index.llms.shannon.responses import metadata_of
+from llama_index.llms.shannon.searches import announce_search
 from llama_index.retrievers.shannon.nodes import as_nodes
 from shannon_search import Answer
 from shannon_search.integration import ALL_FILTERED_OUT, documents_by_source, was_filtered_out
@@ -23,9 +24,9 @@ def whole_response(answer: Answer) -> Response:
     return Response(answer.text, as_nodes(documents_by_source(answer)), metadata_of(answer))
 
 
-def streaming_response(items: Generator[str | Answer]) -> StreamingResponse:
+def streaming_response(query: str, items: Generator[str | Answer]) -> StreamingResponse:
     """Return a response whose nodes and metadata fill when its tokens end."""
-    ending = _Ending(nodes := _AwaitedNodes())
+    ending = _Ending(query, nodes := _AwaitedNodes())
     stream = _ReadAhead(ending.tokens(items))
     nodes.read_to_the_end = weakref.WeakMethod(stream.read_to_the_end)
     response = StreamingResponse(stream.tokens(), nodes, ending.metadata)
@@ -33,9 +34,9 @@ def streaming_response(items: Generator[str | Answer]) -> StreamingResponse:
     return response
 
 
-def astreaming_response(items: AsyncGenerator[str | Answer]) -> AsyncStreamingResponse:
+def astreaming_response(query: str, items: AsyncGenerator[str | Answer]) -> AsyncStreamingResponse:
     """Like `streaming_response`, asynchronously."""
-    ending = _Ending([])
+    ending = _Ending(query, [])
     response = AsyncStreamingResponse(ending.atokens(items), ending.nodes, ending.metadata)
     ending.response = weakref.ref(response)
     return response
@@ -47,18 +48,21 @@ class _Ending:
     # Held weakly, so that dropping the response closes its connection at once.
     response: Callable[[], StreamingResponse | AsyncStreamingResponse | None]
 
-    def __init__(self, nodes: list[NodeWithScore]) -> None:
+    def __init__(self, query: str, nodes: list[NodeWithScore]) -> None:
+        self._query = query
         self.nodes = nodes
         # Not empty, or a router would replace it.
         self.metadata: dict[str, Any] = {"sources": [], "citations": [], "search_status": None}
 
     def tokens(self, items: Generator[str | Answer]) -> Generator[str]:
+        announce_search(self._query)  # it is sent when the first token is asked for
         with closing(items):
             for item in items:
                 if token := self._token_for(item):
                     yield token
 
     async def atokens(self, items: AsyncGenerator[str | Answer]) -> AsyncGenerator[str]:
+        announce_search(self._query)
         async with aclosing(items):
             async for item in items:
                 if token := self._token_for(item):

@@ -7,8 +7,8 @@ from llama_index.core.tools import FunctionTool, ToolMetadata
 from llama_index.core.tools.tool_spec.base import SPEC_FUNCTION_TYPE, BaseToolSpec
 from llama_index.core.workflow import Context
 
+from llama_index.llms.shannon.agents.calls import open_call
 from llama_index.llms.shannon.counting import CountedSearcher
-from llama_index.tools.shannon.runs import number_in_context
 from shannon_search import Answer, Bibliography, ShannonClient
 from shannon_search.integration import (
     TOOL_DESCRIPTION,
@@ -19,6 +19,7 @@ from shannon_search.integration import (
     SearchResult,
     ToolBase,
     asearch_result,
+    result_for,
     search_result,
 )
 
@@ -90,10 +91,13 @@ class ShannonToolSpec(ToolBase, BaseToolSpec):
         return self.search_web(query)
 
     async def _asearch_in(self, query: str, *, ctx: Context) -> Answer:
-        result = await self.asearch_web(query)
-        if ctx is None or not isinstance(result, SearchResult):
-            return result
-        return await number_in_context(ctx, result, self.bibliography)
+        if ctx is None:
+            return await self.asearch_web(query)
+        async with open_call(ctx, self.bibliography) as call:
+            result = await self.asearch_web(query)
+            if not isinstance(result, SearchResult) or not result.sources:
+                return result
+            return call.finish(result_for(result, call.ledger.bibliography))
 
     def get_metadata_from_fn_name(
         self, fn_name: str, spec_functions: list[SPEC_FUNCTION_TYPE] | None = None

@@ -1,0 +1,1 @@
+"""What the tools and the events need of an agent: its numbering, its transcript and its cited answer."""

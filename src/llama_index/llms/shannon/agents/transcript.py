@@ -1,0 +1,97 @@
+"""Reading what an agent's model wrote and was shown into its ledger, in the order in which it happened."""
+
+import ast
+import json
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
+
+from llama_index.core.agent.workflow import AgentOutput, ToolCallResult
+from llama_index.core.base.llms.types import ChatMessage, ToolCallBlock
+from llama_index.core.memory import BaseMemory
+from llama_index.core.workflow import Context
+
+from shannon_search import Answer
+from shannon_search.integration import Ledger, may_hold_markers
+
+# A ReAct agent stores a whole run as one message, with these lines for each tool call.
+_REACT_CALL = re.compile(
+    r"^Action Input: ([^\n]*)\nObservation: (.*?)(?=\nThought: |\Z)", re.DOTALL | re.MULTILINE
+)
+
+
+async def read_thread(ctx: Context, ledger: Ledger, output: AgentOutput | None = None) -> None:
+    """Read the earlier turns and the present run. `output` is that run's, if it has ended."""
+    history = await _list_history(ctx)
+    start = max((position for position, each in enumerate(history) if each.role == "user"), default=0)
+    _read_messages(history[:start], ledger)
+    # The run's own list of calls is whole even where the memory has dropped or summarized them.
+    for call in output.tool_calls if output else await ctx.store.get("current_tool_calls", default=[]):
+        if isinstance(call, ToolCallResult):
+            ledger.read_reply(_find_strings(call.tool_kwargs))
+            ledger.read_result(call.tool_output.content)
+    if output and not all(isinstance(call, ToolCallResult) for call in output.tool_calls):
+        ledger.read_result(str(output))  # a `return_direct` tool has ended the run
+    _read_messages([*history[start:], *await ctx.store.get("scratchpad", default=[])], ledger)
+
+
+def read_event(event: object, ledger: Ledger) -> None:
+    """Read one event of a run's stream."""
+    if isinstance(event, AgentOutput):
+        ledger.read_reply(_find_strings([str(event), *(call.tool_kwargs for call in event.tool_calls)]))
+    elif isinstance(event, ToolCallResult):
+        ledger.read_result(event.tool_output.content)
+
+
+async def find_numbers_in_memory(ctx: Context) -> list[int]:
+    """Return the numbers of all markers that the model may be sent from its memory."""
+    memory: BaseMemory | None = await ctx.store.get("memory", default=None)
+    if memory is None:
+        return []
+    recalled = await memory.aget(input=await ctx.store.get("user_msg_str", default=None))
+    texts = [each.content or "" for each in (*recalled, *await _list_history(ctx)) if each.role != "user"]
+    return [number for text in texts for number in Answer.from_text(text, []).unresolved_numbers]
+
+
+async def _list_history(ctx: Context) -> list[ChatMessage]:
+    memory: BaseMemory | None = await ctx.store.get("memory", default=None)
+    with suppress(ValueError):  # a vector memory gives only the messages that match an input
+        return await memory.aget_all() if memory else []
+    return []
+
+
+def _read_messages(messages: Iterable[ChatMessage], ledger: Ledger) -> None:
+    for message in messages:
+        if message.role in ("tool", "function"):
+            ledger.read_result(message.content or "")
+        elif message.role == "assistant":
+            _read_assistant_text(message.content or "", ledger)
+            for block in message.blocks:
+                if isinstance(block, ToolCallBlock):
+                    ledger.read_reply(_find_strings(_parse_arguments(block.tool_kwargs)))
+
+
+def _read_assistant_text(text: str, ledger: Ledger) -> None:
+    position = 0
+    for call in _REACT_CALL.finditer(text):
+        ledger.read_reply(_find_strings([text[position : call.start()], _parse_arguments(call[1])]))
+        ledger.read_result(call[2])
+        position = call.end()
+    ledger.read_reply([text[position:]])
+
+
+def _parse_arguments(arguments: object) -> object:
+    """A message may hold a call's arguments as data, as JSON, or as Python prints them."""
+    if isinstance(arguments, str) and may_hold_markers(arguments):
+        for parse in (json.loads, ast.literal_eval):
+            with suppress(ValueError, SyntaxError):
+                return parse(arguments)
+    return arguments
+
+
+def _find_strings(data: object) -> Iterator[str]:
+    if isinstance(data, str):
+        yield data
+    elif isinstance(data, Mapping | Sequence):
+        for each in data.values() if isinstance(data, Mapping) else data:
+            yield from _find_strings(each)

@@ -1,0 +1,114 @@
+"""A thread's numbering in a framework that gives no way to disarm a marker before the model reads it."""
+
+import re
+from collections.abc import Iterable, Mapping
+from typing import Any, Literal
+
+from pydantic import BaseModel
+
+from shannon_search.agents.marker_memory import MarkerMemory, digest_of, digest_of_text, may_hold_markers
+from shannon_search.agents.numbering import Run, final_answer, search_status_of
+from shannon_search.agents.search_web import SearchResult
+from shannon_search.answer import Answer, Source
+from shannon_search.bibliography import RESERVED, Bibliography
+from shannon_search.citations.read.markers import Marker
+from shannon_search.citations.rewrite.disarming import translate_markers
+
+_SOURCE_LINE = re.compile(r"^\[(\d{1,6})\] (?:.* - )?(\S+)$", re.MULTILINE)
+
+
+class _Records(BaseModel):
+    """What a ledger stores beside its bibliography."""
+
+    format: Literal[1] = 1
+    markers: MarkerMemory = MarkerMemory()
+    results: list[str] = []
+    """The digest of each result of our own tools."""
+    passages: dict[str, str] = {}
+    """The text of each private source, by its key."""
+
+
+class Ledger:
+    """Learns from what the models wrote and read which numbers have two meanings, and never links those.
+
+    Give it each agent's texts in the order in which they came. A reply that is read before the tool result
+    that it copies would pass that result's markers off as ours.
+
+    Args:
+        bibliography: The numbering.
+        records: What `dump_records` returned.
+        is_given: Whether the bibliography is the user's own, so that no number may be reserved in it.
+    """
+
+    def __init__(
+        self, bibliography: Bibliography, records: Mapping[str, Any] | None = None, *, is_given: bool = False
+    ) -> None:
+        self.bibliography = bibliography
+        self._records = _Records.model_validate(records or {})
+        self._is_given = is_given
+        self.reserve(self.foreign_numbers)
+
+    def dump_records(self) -> dict[str, Any]:
+        """Return all that is known beside the bibliography, as plain data."""
+        return self._records.model_dump(mode="json")
+
+    @property
+    def foreign_numbers(self) -> list[int]:
+        """The numbers that a model has been shown for something else than their source."""
+        return self._records.markers.foreign
+
+    def sources(self) -> dict[int, Source]:
+        """Return the sources by number."""
+        return {each.number: each for each in self.bibliography.sources if not each.url.startswith(RESERVED)}
+
+    def citable_sources(self) -> list[Source]:
+        """Return the sources whose number has no other meaning."""
+        foreign = set(self.foreign_numbers)
+        return [source for number, source in self.sources().items() if number not in foreign]
+
+    def reserve(self, numbers: Iterable[int]) -> None:
+        """Number new sources above these numbers, which stand for something else."""
+        if not self._is_given and (highest := max(numbers, default=0)) > len(self.bibliography.sources):
+            self.bibliography._reserve(highest)
+
+    def note_own_result(self, result: SearchResult) -> None:
+        """Take in a result of our own tools, which is in this numbering."""
+        if result.sources and (digest := digest_of_text(str(result))) not in self._records.results:
+            self._records.results.append(digest)
+        self._records.passages |= {each.key: each.text for each in result.sources if each.key and each.text}
+
+    def read_reply(self, texts: Iterable[str]) -> None:
+        """Take in what a model has written, in a reply or in a tool's arguments."""
+        if marked := list(filter(may_hold_markers, texts)):
+            self._records.markers.merge(MarkerMemory.of(marked, self.sources()))
+
+    def read_result(self, text: str) -> None:
+        """Take in any tool's result. A marker in it is foreign, unless our models or tools wrote it."""
+        if not may_hold_markers(text) or digest_of_text(text) in self._records.results:
+            return
+        sources, foreign = self.sources(), set()
+        # A search result that this ledger has not seen may still be in its numbering. Its URLs show that.
+        listed = {(int(number), url) for number, url in _SOURCE_LINE.findall(text)}
+
+        def is_ours(marker: Marker, source: Source) -> bool:
+            recalled = self._records.markers.recall(text, marker, source.number)
+            return recalled == digest_of(source) or (not source.key and (source.number, source.url) in listed)
+
+        def check(marker: Marker, number: int) -> int:
+            if number not in sources or not is_ours(marker, sources[number]):
+                foreign.add(number)
+            return number
+
+        translate_markers(text, check, self.bibliography.sources)  # visits each marker that could be copied
+        self._records.markers.merge(MarkerMemory(foreign=sorted(foreign)))
+        self.reserve(foreign)
+
+    def cite(self, text: str, run: Run) -> Answer:
+        """Return a final reply with its citations, and each private source with its `text`."""
+        answer = final_answer(text, self.bibliography, run, left_out=set(self.foreign_numbers))
+        passages, known = self._records.passages, self.sources()
+        sources = [each.model_copy(update={"text": passages.get(each.key or "")}) for each in answer.sources]
+        # The search has found its pages even if all their numbers are left out.
+        has_found = search_status_of(known[number] for number in run.found if number in known) == "found"
+        status = "found" if has_found else answer.search_status
+        return answer.model_copy(update={"sources": sources, "search_status": status})
