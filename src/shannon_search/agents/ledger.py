@@ -22,8 +22,8 @@ class _Records(BaseModel):
 
     format: Literal[1] = 1
     markers: MarkerMemory = MarkerMemory()
-    results: list[str] = []
-    """The digest of each result of our own tools."""
+    read: list[str] = []
+    """The digest of each text with markers that has been taken in, so that a history is read only once."""
     passages: dict[str, str] = {}
     """The text of each private source, by its key."""
 
@@ -73,18 +73,17 @@ class Ledger:
 
     def note_own_result(self, result: SearchResult) -> None:
         """Take in a result of our own tools, which is in this numbering."""
-        if result.sources and (digest := digest_of_text(str(result))) not in self._records.results:
-            self._records.results.append(digest)
+        self._mark_as_read(str(result))
         self._records.passages |= {each.key: each.text for each in result.sources if each.key and each.text}
 
     def read_reply(self, texts: Iterable[str]) -> None:
         """Take in what a model has written, in a reply or in a tool's arguments."""
-        if marked := list(filter(may_hold_markers, texts)):
-            self._records.markers.merge(MarkerMemory.of(marked, self.sources()))
+        if unread := [text for text in texts if self._mark_as_read(text)]:
+            self._records.markers.merge(MarkerMemory.of(unread, self.sources()))
 
     def read_result(self, text: str) -> None:
         """Take in any tool's result. A marker in it is foreign, unless our models or tools wrote it."""
-        if not may_hold_markers(text) or digest_of_text(text) in self._records.results:
+        if not self._mark_as_read(text):
             return
         sources, foreign = self.sources(), set()
         # A search result that this ledger has not seen may still be in its numbering. Its URLs show that.
@@ -112,3 +111,10 @@ class Ledger:
         has_found = search_status_of(known[number] for number in run.found if number in known) == "found"
         status = "found" if has_found else answer.search_status
         return answer.model_copy(update={"sources": sources, "search_status": status})
+
+    def _mark_as_read(self, text: str) -> bool:
+        """Return whether the text may hold markers and was unread until now."""
+        if not may_hold_markers(text) or (digest := digest_of_text(text)) in self._records.read:
+            return False
+        self._records.read.append(digest)
+        return True
