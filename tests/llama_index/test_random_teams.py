@@ -5,6 +5,9 @@ import warnings
 
 import pytest
 
+from llama_index.llms.shannon import acited_events
+from llama_index.tools.shannon import answer_from_run
+from tests.events import check, of_type
 from tests.llama_index.teams import (
     KINDS,
     READ_NOTES,
@@ -17,6 +20,7 @@ from tests.llama_index.teams import (
     respond,
     search,
 )
+from tests.replies import collected
 
 
 def random_steps(rng, depth, facts, *, has_strangers):
@@ -43,6 +47,13 @@ def random_steps(rng, depth, facts, *, has_strangers):
     return [[random_call() for _ in range(rng.randint(1, 3))] for _ in range(rng.randint(1, 2))]
 
 
+async def read_events(run):
+    events = await collected(acited_events(run))
+    answer = check(events)
+    assert len(of_type(events, "citation")) == len(answer.citations)  # none was taken back by a step
+    return answer
+
+
 @pytest.mark.parametrize("seed", range(12))
 async def test_random_teams_cite_every_fact_rightly(emulator, seed):
     emulator.responder = respond
@@ -56,7 +67,9 @@ async def test_random_teams_cite_every_fact_rightly(emulator, seed):
         else:
             with warnings.catch_warnings(record=True) as caught:
                 warnings.simplefilter("always")
-                lost = facts - cited_facts(await thread.ask(*steps))
+                lost = facts - cited_facts(
+                    await rng.choice([answer_from_run, read_events])(thread.run(*steps))
+                )
             has_warned = any("cited_tool" in str(each.message) for each in caught)
             assert has_warned or not lost
             assert has_strangers or not has_warned

@@ -23,6 +23,7 @@ from pydantic import Field
 
 from llama_index.llms.shannon.history import wire_messages
 from llama_index.llms.shannon.responses import RunningResponse, chat_response, completion_response
+from llama_index.llms.shannon.searches import AnnouncedCall
 from llama_index.llms.shannon.structured import StructuredPrediction, View, take_view, unchanged
 from llama_index.llms.shannon.tool_calls import keep_first_call, selections_in
 from shannon_search.integration import (
@@ -81,7 +82,7 @@ class Shannon(ChatOptions, StructuredPrediction):
     def _call(self, messages: Sequence[ChatMessage], kwargs: Json, *, stream: bool) -> Call:
         params = flatten_params(self._request_params() | self.additional_kwargs) | flatten_params(kwargs)
         refuse_unsearched(params)
-        return Call(
+        return AnnouncedCall(
             self, wire_messages(messages), self._with_stream_options(params, stream=stream), stream=stream
         )
 

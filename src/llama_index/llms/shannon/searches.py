@@ -1,8 +1,11 @@
 """Telling the code around a search that it starts. LlamaIndex's own events do not say which calls search."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import AsyncGenerator, Callable, Generator, Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
+
+from shannon_search import Answer
+from shannon_search.integration import Call, ConnectionOptions, Delta, Json, query_of
 
 _LISTENER: ContextVar[Callable[[str], None] | None] = ContextVar("shannon_search_listener", default=None)
 
@@ -21,3 +24,25 @@ def announce_search(query: str) -> None:
     """Tell the innermost listener, if there is one."""
     if listener := _LISTENER.get():
         listener(query)
+
+
+class AnnouncedCall(Call):
+    """An LLM's call. If it searches, it says so when its stream is opened."""
+
+    def __init__(
+        self, options: ConnectionOptions, messages: Sequence[Json], params: Json, *, stream: bool
+    ) -> None:
+        super().__init__(options, messages, params, stream=stream)
+        self._query = query_of(messages) if stream and params.get("web_search") else None
+
+    def stream(self) -> Generator[Delta | Answer]:
+        """Yield the deltas and then the answer."""
+        if self._query:
+            announce_search(self._query)
+        return super().stream()
+
+    def astream(self) -> AsyncGenerator[Delta | Answer]:
+        """Like `stream`, asynchronously."""
+        if self._query:
+            announce_search(self._query)
+        return super().astream()

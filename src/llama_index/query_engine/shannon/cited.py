@@ -26,6 +26,7 @@ from llama_index.core.schema import NodeWithScore, QueryBundle
 from llama_index.core.settings import Settings
 
 from llama_index.llms.shannon.responses import answer_from, metadata_of
+from llama_index.llms.shannon.searches import announce_search
 from llama_index.llms.shannon.sources import passages_from
 from shannon_search import Answer
 from shannon_search.integration import (
@@ -128,7 +129,7 @@ class CitedQueryEngine(BaseQueryEngine):
             messages = self._make_messages(question, context.text)
             response: RESPONSE_TYPE
             if self._streaming:
-                ending = _Ending(context)
+                ending = _Ending(question, context)
                 tokens = self._stream(self._llm.stream_chat(messages), ending)
                 response = StreamingResponse(tokens, nodes, ending.metadata)
                 ending.response = weakref.ref(response)
@@ -150,7 +151,7 @@ class CitedQueryEngine(BaseQueryEngine):
             messages = self._make_messages(question, context.text)
             response: RESPONSE_TYPE
             if self._streaming:
-                ending = _Ending(context)
+                ending = _Ending(question, context)
                 tokens = self._astream(await self._llm.astream_chat(messages), ending)
                 response = AsyncStreamingResponse(tokens, nodes, ending.metadata)
                 ending.response = weakref.ref(response)
@@ -177,11 +178,13 @@ class CitedQueryEngine(BaseQueryEngine):
         return [*system, *messages]
 
     def _stream(self, replies: ChatResponseGen, ending: "_Ending") -> Generator[str]:
+        ending.start()
         with closing(replies):
             yield from filter(None, map(ending.take, replies))
         ending.finish(self._verify(ending.cite()))
 
     async def _astream(self, replies: ChatResponseAsyncGen, ending: "_Ending") -> AsyncGenerator[str]:
+        ending.start()
         async with aclosing(replies):
             async for reply in replies:
                 if token := ending.take(reply):
@@ -201,12 +204,18 @@ class _Ending:
     # Held weakly, so that dropping the response closes its connection at once.
     response: Callable[[], StreamingResponse | AsyncStreamingResponse | None]
 
-    def __init__(self, context: Context) -> None:
+    def __init__(self, question: str, context: Context) -> None:
+        self._question = question
         self._context = context
         self._tokens: list[str] = []
         self._last = ChatResponse(message=ChatMessage())
         # `answer_from` refuses a response without a status, as it must until the text is complete.
         self.metadata: Json = {**_make_metadata(context.cite(""), context), "search_status": None}
+
+    def start(self) -> None:
+        """The search is over by now, but the reader of the stream has not heard of it."""
+        if self._context.search_status != "off":
+            announce_search(self._question)
 
     def take(self, reply: ChatResponse) -> str:
         self._last = reply
