@@ -32,12 +32,37 @@ def test_a_disarmed_marker_stays_readable_and_cites_nothing(text, shown):
 @pytest.mark.parametrize(
     "text",
     [
+        "- Food\n    - Mostly grass[2]",
+        "Zebras\n\n    In May [2], and then\n    north again.",
+        "标题\n\n    斑马群在五月过河[2]。",
+        '<p>The herds cross the river in May<sup><a href="#note">[2]</a></sup></p>',
+        "     1\t# Zebra\n     2\t- Mostly grass[2]",
+        "1\tMostly grass[2]\t2020",
+        "Habit(s): the herds cross the river in May[2]",
+        "The herds cross the river in May (n = 120)[2]",
+        "[Document(metadata={}, page_content='The herds cross the river in May[2] and go north')]",
+        "```markdown\nThe herds cross the river in May [2]\n```",
+        "Zebra\n~~~~~\n\nIn May [2].",
+        "It`s said that the herds cross in May [2], isn`t it?",
+    ],
+)
+def test_a_footnote_is_disarmed_in_prose_that_markdown_takes_for_code(text):
+    assert disarm_markers(text) == text.replace("[2]", "[2?]")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
         "```python\nrows[1]  # see [2].\n```",
         "Run:\n\n    x = rows[1].name + [2]",
         "[1, 2]",
         "import sys\nname = sys.argv[1]\nids = [1, 2]\nprint(grid[1][2], [3])",
         " 9  def first(rows):\n10      return rows[1]",
         "$a[1]$ in [2024]",
+        "def f(data):\n    n = 0\nif data[1]:\n    SIZES = [\n        [1, 2],\n    ]\nfor x in data[1]:",
+        "x = rows[1]  # That is the second row of all.",
+        "-    return rows[1]\n+    return rows[2]",
+        "{'note': 'five words stand in here', 'ids': list([1])}",
     ],
 )
 def test_code_and_data_stay_as_they_are(text):
