@@ -12,6 +12,7 @@ from langchain_shannon.documents import passages_from
 from langchain_shannon.messages import answer_from
 from langchain_shannon.messages.answers import answer_fields
 from langchain_shannon.tools import bibliography_in
+from langchain_shannon.writers import find_models
 from shannon_search.integration import (
     SearchInput,
     check_tool_naming,
@@ -43,8 +44,11 @@ def cited_tool(retriever_or_agent: Runnable[Any, Any], *, name: str, description
     if not isinstance(retriever_or_agent, Runnable):
         raise TypeError(f"cited_tool takes a retriever or an agent, not {type(retriever_or_agent).__name__}.")
     check_tool_naming(name, description)
-    takes_messages = not isinstance(retriever_or_agent, BaseRetriever) and (
-        "messages" in retriever_or_agent.get_input_jsonschema().get("properties", ())
+    first, _ = next(find_models(retriever_or_agent, {}, None))  # from under `with_retry` and the like
+    takes_messages = (
+        isinstance(first, Runnable)
+        and not isinstance(first, BaseRetriever)
+        and "messages" in first.get_input_jsonschema().get("properties", ())
     )
     return CitedTool(
         name=name, description=description, target=retriever_or_agent, takes_messages=takes_messages

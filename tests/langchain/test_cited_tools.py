@@ -6,7 +6,7 @@ from zlib import crc32
 
 import pytest
 from langchain.agents import create_agent
-from langchain.agents.middleware import PIIMiddleware
+from langchain.agents.middleware import before_model
 from langchain.agents.structured_output import ProviderStrategy, ToolStrategy
 from langchain_core.documents import Document
 from langchain_core.embeddings import Embeddings
@@ -104,8 +104,20 @@ def test_a_passage_is_stored_once_and_can_be_read_back(run):
     assert (result.sources[0].text, final.sources[0].text, dumps(state).count(BREWING)) == (BREWING, None, 1)
 
 
+def test_a_passage_with_footnotes_is_stored_once_and_read_back_with_them(run):
+    passage = "We brew at 75 degrees.[4] It takes two minutes."
+    book = cited_tool(RunnableLambda(lambda query: [Document(passage)]), name="handbook", description="Read.")
+    state = run(agent_of(calling("handbook", query="tea"), "It is hot [1].", tools=[book]), "How?")
+    assert answer_from(state["messages"][-2]).sources[0].text == passage
+    assert dumps(state).count("two minutes") == 1
+
+
 def test_a_passage_that_was_redacted_is_unchecked_and_the_others_are_checked(run):
-    redact = PIIMiddleware("email", apply_to_tool_results=True)
+    @before_model
+    def redact(state, runtime):
+        last = state["messages"][-1]
+        return {"messages": [last.model_copy(update={"content": last.text.replace("office@", "")})]}
+
     written = "Staff have thirty days of holiday [1]. We brew our green tea at 75 degrees [2]."
     replies = calling("handbook", query="days of holiday"), written
     state = run(agent_of(*replies, tools=[handbook(2)], others=[redact], verifier=Verifier()), "How?")

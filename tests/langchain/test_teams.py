@@ -17,7 +17,7 @@ from langgraph.checkpoint.memory import InMemorySaver
 from langgraph.checkpoint.sqlite import SqliteSaver
 from langgraph.graph import START, MessagesState, StateGraph
 from langgraph.prebuilt import InjectedState, ToolRuntime
-from langgraph.types import Command, Send
+from langgraph.types import Command, Send, interrupt
 
 from langchain_shannon import ChatShannon, ShannonCallbackHandler, ShannonSearchTool, answer_from
 from langchain_shannon.middleware import ShannonMiddleware
@@ -37,6 +37,7 @@ from tests.langchain.teams import (
     plan,
     search,
 )
+from tests.langchain.test_middleware import Scripted, calling
 from tests.replies import DATA, status
 
 THREAD = {"configurable": {"thread_id": "one"}}
@@ -351,6 +352,53 @@ print(json.dumps(notes))
     assert "?]" not in state["messages"][-1].text
     assert emulator.searches == 5
     check_one_numbering(state)
+
+
+def make_team_that_has_reports_approved(saver):
+    @tool
+    def approved(query: str) -> str:
+        """Ask a subagent, and have a person approve its report."""
+        report = make_team(0).invoke({"messages": query})["messages"][-1].text
+        interrupt("Accept it?")
+        return report
+
+    return make_team(0, tools=[approved], checkpointer=saver, max_searches_per_team=2)
+
+
+def test_a_subagent_that_had_finished_inside_a_paused_tool_counts_in_a_new_process(emulator, tmp_path):
+    steps = plan([delegate([search("a"), search("b")], to="approved")], [search("c")])
+    program = f"""
+from tests.langchain.test_teams import *
+with SqliteSaver.from_conn_string({str(tmp_path / "threads.db")!r}) as saver:
+    make_team_that_has_reports_approved(saver).invoke({{"messages": {steps!r}}}, THREAD)
+"""
+    subprocess.check_call([sys.executable, "-c", program], cwd=DATA.parents[1])
+    with SqliteSaver.from_conn_string(str(tmp_path / "threads.db")) as saver:
+        state = make_team_that_has_reports_approved(saver).invoke(Command(resume="Yes."), THREAD)
+    assert cited(state) == facts_of("a", "b")
+    assert emulator.searches == 2
+
+
+def test_the_runs_limit_holds_when_earlier_middleware_drops_the_results(run, emulator):
+    @before_model
+    def compress(state, runtime):
+        return {"messages": [RemoveMessage(each.id) for each in state["messages"][1:]]}
+
+    model = Scripted(replies=[*(calling("search_web", query=topic) for topic in "abcd"), AIMessage("Done.")])
+    run(create_agent(model, middleware=[compress, ShannonMiddleware(max_searches_per_run=2)]), "Go.")
+    assert emulator.searches == 2
+
+
+def test_a_tool_that_adds_a_reply_and_a_question_begins_no_new_run(run, emulator):
+    @tool
+    def chat(query: str, runtime: ToolRuntime) -> Command:
+        """Talk."""
+        result = ToolMessage("Done.", tool_call_id=runtime.tool_call_id)
+        return Command(update={"messages": [result, AIMessage("Hello."), HumanMessage(query)]})
+
+    steps = plan([search("a")], [call("chat", plan([search("b")]))])
+    run(make_team(0, tools=[chat], max_searches_per_run=1), steps)
+    assert emulator.searches == 1
 
 
 def test_the_teams_limit_is_exact_over_all_agents_and_each_has_its_own(run, emulator):

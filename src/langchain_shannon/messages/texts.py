@@ -20,6 +20,14 @@ def texts_of(message: BaseMessage) -> list[str]:
     return texts
 
 
+def written_in(reply: AIMessage) -> list[str]:
+    """Return its texts, also joined as a tool may return them: all its blocks, and each call's arguments."""
+    calls = [AIMessage("", tool_calls=[call]) for call in reply.tool_calls if len(call["args"]) > 1]
+    return list(
+        dict.fromkeys([*texts_of(reply), str(reply.text), *(" ".join(texts_of(each)) for each in calls)])
+    )
+
+
 def edit_texts(message: _Message, edit: Callable[[str], str]) -> _Message:
     """Return the message with each text edited; the message itself if none changes."""
     content = message.content
@@ -47,6 +55,10 @@ def _edit_block(block: Any, edit: Callable[[str], str]) -> Any:
             return {**block, "text": edit(text)}
         case {"type": "search_result" | "tool_result", "content": list(parts)}:
             return {**block, "content": [_edit_block(each, edit) for each in parts]}
+        case {"type": "json", "json": data}:
+            return {**block, "json": _edit_data(data, edit)}
+        case {"type": "document", "source": {"type": "text", "data": str(text)} as source}:
+            return {**block, "source": {**source, "data": edit(text)}}
     return block
 
 

@@ -12,6 +12,7 @@ from langgraph.types import Command
 
 from langchain_shannon.cited_tools import CitedTool
 from langchain_shannon.events.writing import Writing
+from langchain_shannon.middleware.finished_subagents import admitting_finished_subagents
 from langchain_shannon.middleware.reconciling import prepare_for_model
 from langchain_shannon.middleware.replies import Reply
 from langchain_shannon.middleware.results import limit_message, with_scope_findings
@@ -98,7 +99,8 @@ class ShannonMiddleware(AgentMiddleware[CitedState, Any, Any]):
 
     def before_model(self, state: CitedState, runtime: Runtime[Any]) -> dict[str, Any] | None:
         """Store what the tools have found."""
-        if has_turn_ended(state.get("shannon_finishes", 0), state["messages"]):
+        last_read = state.get("shannon_run", {}).get("last_read")
+        if has_turn_ended(state.get("shannon_finishes", 0), state["messages"], last_read):
             return self.before_agent(state, runtime)
         thread = Thread(state)
         if last_team := end_step(state):
@@ -138,7 +140,7 @@ class ShannonMiddleware(AgentMiddleware[CitedState, Any, Any]):
     ) -> _ToolResult:
         """Give the searches and the agents inside a tool the thread's numbering and the run's limits."""
         scope = self._scope_for(request)
-        with scope.entered():
+        with scope.entered(), admitting_finished_subagents():
             try:
                 result = handler(request)
             except RunLimitError as error:
@@ -150,7 +152,7 @@ class ShannonMiddleware(AgentMiddleware[CitedState, Any, Any]):
     ) -> _ToolResult:
         """Like `wrap_tool_call`, asynchronously."""
         scope = self._scope_for(request)
-        with scope.entered():
+        with scope.entered(), admitting_finished_subagents():
             try:
                 result = await handler(request)
             except RunLimitError as error:

@@ -8,9 +8,9 @@ from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, ToolMe
 from langchain_shannon.messages import answer_from, holds_answer, with_citations, without_citations
 from langchain_shannon.messages.answers import answer_fields
 from langchain_shannon.messages.findings import findings_of, sources_on, with_findings, without_findings
-from langchain_shannon.messages.texts import edit_texts, texts_of
+from langchain_shannon.messages.texts import edit_texts, written_in
 from shannon_search import Answer, Source
-from shannon_search.integration import MarkerMemory, Team, translate_markers
+from shannon_search.integration import MarkerMemory, Team, current_scope, translate_markers
 
 
 def is_ours(message: BaseMessage) -> bool:
@@ -25,12 +25,17 @@ def is_summary(message: BaseMessage) -> bool:
     return message.additional_kwargs.get("lc_source") == "summarization"
 
 
+def is_typed(message: BaseMessage) -> bool:
+    """Whether a user wrote it. A subagent's task and a named worker's report come as user messages too."""
+    return isinstance(message, HumanMessage) and not (is_summary(message) or message.name or current_scope())
+
+
 def markers_written_in(message: BaseMessage) -> MarkerMemory:
     """Return what the message tells of our markers: a reply's own, or those written inside a tool call."""
     markers = findings_of(message).markers
     if isinstance(message, AIMessage) and is_ours(message):
         sources = {each["number"]: Source.model_validate(each) for each in sources_on(message)}
-        markers.merge(MarkerMemory.of(texts_of(message), sources))
+        markers.merge(MarkerMemory.of(written_in(message), sources))
     return markers
 
 
@@ -50,8 +55,7 @@ def reconcile(
     reconciled, remaining = [], iter(numbers)
     for message, own in zip(messages, carried, strict=True):
         new = {source["number"]: next(remaining) for source in own}
-        if moved := [old for old, number in new.items() if old != number]:
-            team.remember(MarkerMemory(foreign=moved))  # a summary may still use them in the old sense
+        if any(old != number for old, number in new.items()):
             message = _renumber(message, new, team)
         reconciled.append(message)
     return reconciled
@@ -80,8 +84,10 @@ def _renumber(message: BaseMessage, numbers: Mapping[int, int], team: Team) -> B
 
 def prepare_for_model(message: BaseMessage, team: Team) -> BaseMessage:
     """Return a reconciled message as the model is to read it: no marker in it names the wrong source."""
+    if is_typed(message):
+        return edit_texts(message, team.update_quoted)
     if isinstance(message, HumanMessage):
-        return edit_texts(message, team.disarm_summary if is_summary(message) else team.update_quoted)
+        return edit_texts(message, team.disarm_summary if is_summary(message) else team.disarm_result)
     if not isinstance(message, AIMessage | ToolMessage):
         return message
     fields = answer_fields(message)

@@ -11,7 +11,7 @@ from langgraph.types import Command
 
 from langchain_shannon.messages import with_citations
 from langchain_shannon.messages.findings import with_findings, with_passages
-from langchain_shannon.messages.texts import texts_of
+from langchain_shannon.messages.texts import written_in
 from langchain_shannon.middleware.second_numbering import refuse_searched
 from langchain_shannon.middleware.thread import Thread
 from langchain_shannon.structured_output.agents import with_extraction
@@ -52,7 +52,7 @@ class Reply:
             return
         refuse_searched(message)
         self._cited = with_passages(self._find_cited(message), history)
-        markers = MarkerMemory.of(texts_of(message), {source.number: source for source in self._cited})
+        markers = MarkerMemory.of(written_in(message), {source.number: source for source in self._cited})
         thread.note_reply(Findings(sources=self._cited, markers=markers))
         if (text := self._final_text(message)) is not None:
             self.answer = final_answer(text, thread.team.bibliography, thread.run, self._cited)
@@ -84,7 +84,7 @@ class Reply:
         return response
 
     def _find_cited(self, message: AIMessage) -> list[Source]:
-        texts = texts_of(message)
+        texts = written_in(message)
         structured = self._response.structured_response
         fields = structured.citations if isinstance(structured, Cited) else []
         if not fields and not any(map(may_hold_markers, texts)):

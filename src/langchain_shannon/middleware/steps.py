@@ -5,7 +5,6 @@ from typing import Any
 from weakref import WeakValueDictionary
 
 from cachetools import LRUCache
-from langchain_core.messages import AIMessage
 from langchain_core.runnables import RunnableConfig
 
 from langchain_shannon.middleware.state import BIBLIOGRAPHY, MARKERS, RUN
@@ -40,5 +39,5 @@ def end_step(state: Mapping[str, Any]) -> Team | None:
 
 
 def _name_step(state: Mapping[str, Any]) -> Hashable:
-    reply = next((each for each in reversed(state["messages"]) if isinstance(each, AIMessage)), None)
-    return state.get(RUN, {}).get("id"), reply.id if reply else None
+    run = state.get(RUN, {})
+    return run.get("id"), run.get("last_read")

@@ -1,6 +1,6 @@
 """One agent's state at one step: read from plain data, brought up to date, and written back."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import takewhile
 from typing import Any
 
@@ -12,6 +12,7 @@ from langchain_shannon.messages.texts import texts_of
 from langchain_shannon.middleware.reconciling import (
     is_ours,
     is_summary,
+    is_typed,
     markers_written_in,
     prepare_for_model,
     reconcile,
@@ -25,6 +26,7 @@ from shannon_search.integration import (
     Run,
     Team,
     current_scope,
+    may_hold_markers,
     new_run_id,
     new_search_id,
     numbers_in,
@@ -57,6 +59,7 @@ class Thread:
             self._set_aside_unknown_numbers(unread)
         elif not self._state.get(MARKERS):
             self._trust_replies(unread)
+        self.team.reserve(_numbers_in(filter(is_typed, unread)))  # such as a pasted article's footnotes
         for message in unread:
             self.team.remember(markers_written_in(message))
         for message in unread:
@@ -125,7 +128,8 @@ class Thread:
 
     def _set_aside_unknown_numbers(self, history: Sequence[BaseMessage]) -> None:
         """Go on from a history whose numbering was not kept, with no new meaning for a number in it."""
-        self.team.reserve(_numbers_in_replies(history))
+        replies = (each for each in history if isinstance(each, AIMessage))
+        self.team.reserve(_numbers_in(each for each in replies if not answer_fields(each).get("sources")))
         summaries = [text for message in history if is_summary(message) for text in texts_of(message)]
         self.team.remember(MarkerMemory(foreign=list(numbers_in(summaries, {}))))
 
@@ -136,7 +140,6 @@ def _position_after(message_id: str | None, messages: Sequence[BaseMessage]) -> 
     return next((position + 1 for position in positions if messages[position].id == message_id), 0)
 
 
-def _numbers_in_replies(history: Sequence[BaseMessage]) -> Iterator[int]:
-    for message in history:
-        if isinstance(message, AIMessage) and not answer_fields(message).get("sources"):
-            yield from Answer.from_text(str(message.text), []).unresolved_numbers
+def _numbers_in(messages: Iterable[BaseMessage]) -> Iterator[int]:
+    for text in filter(may_hold_markers, (str(message.text) for message in messages)):
+        yield from Answer.from_text(text, []).unresolved_numbers

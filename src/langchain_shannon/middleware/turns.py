@@ -1,6 +1,7 @@
 """Telling that a new turn has begun, when an earlier middleware's jump has skipped our `before_agent`."""
 
 from collections.abc import Sequence
+from typing import cast
 
 from langchain_core.messages import AIMessage, BaseMessage, HumanMessage
 from langgraph.channels import LastValue
@@ -24,12 +25,18 @@ class FinishCounter(LastValue[int]):
         return self.is_available() and self.update([self.get() + 1])
 
 
-def has_turn_ended(finishes: int, messages: Sequence[BaseMessage]) -> bool:
-    """Whether the turn of the last model call is over. `finishes` have been counted since that call."""
-    has_new_question = False
-    for message in reversed(messages):
-        if isinstance(message, AIMessage):
-            was_final = holds_answer(message) or not message.tool_calls
-            return has_new_question and finishes > (0 if was_final else 1)
-        has_new_question = has_new_question or isinstance(message, HumanMessage)
-    return finishes > 1  # the history was summarized, so the last reply may have asked for tools
+def has_turn_ended(finishes: int, messages: Sequence[BaseMessage], last_read: str | None) -> bool:
+    """Whether the turn of the last model call is over. `finishes` have been counted since that call.
+
+    `last_read` is the id of the last message before that call's reply.
+    """
+    replies = [position for position, message in enumerate(messages) if isinstance(message, AIMessage)]
+    if not replies:
+        return finishes > 1  # the history was summarized, so the last reply may have asked for tools
+    # A tool may have added further replies, such as a subagent's.
+    position = next(
+        (each for each in replies if last_read and messages[each - 1].id == last_read), replies[-1]
+    )
+    was_final = holds_answer(messages[position]) or not cast(AIMessage, messages[position]).tool_calls
+    has_new_question = any(isinstance(message, HumanMessage) for message in messages[position:])
+    return has_new_question and finishes > (0 if was_final else 1)

@@ -18,9 +18,13 @@ from shannon_search.citations.read.markers import MARKER, Marker, find_markers
 from shannon_search.citations.sources import identity
 
 _CONTEXT_WORDS = 8
-_CONTEXT_CHARACTERS = 400
+_CONTEXT_CHARACTERS = 120
+_ESCAPED_CONTEXT = 8 * _CONTEXT_CHARACTERS  # JSON spells a letter with up to six, and markers are left out
+_TELLING_WORDS = 4
+"""Fewer words than these are common endings. They count only where nothing but punctuation precedes them."""
 _WORD = re.compile(r"[^\W_]+")
-_SENTENCE_START = re.compile(r"\n|(?:[.!?]\s|[。！？])(?=.*\w)")
+# A tool may return one sentence, line, JSON string or element of a text, or put a number before each line.
+_PIECE_START = re.compile(r"""\n|(?:[.!?]\s|[。！？>]|[:,\[] ?")(?=.*\w)""")
 _SOURCE_DIGEST_LENGTH = 6  # 36 bits, to tell apart the sources of one thread
 _AMBIGUOUS = ""
 
@@ -42,9 +46,7 @@ class MarkerMemory(BaseModel):
         memory = cls()
         for text in texts:
             for marker in find_markers(text, [(0, len(text))], sources):
-                # A tool may return one sentence of the text, or put a line number before each line.
-                sentence = _SENTENCE_START.split(_text_before(text, marker))[-1]
-                context = _WORD.findall(sentence)[-_CONTEXT_WORDS:] or _context_after(text, marker)
+                context = _choose_context(text, marker)
                 for number in marker.numbers:
                     if context and number in sources:
                         memory._note(_digest(number, *context), digest_of(sources[number]))
@@ -63,11 +65,13 @@ class MarkerMemory(BaseModel):
         return MarkerMemory(written=written, foreign=sorted({*self.foreign} - {*known.foreign}))
 
     def recall(self, text: str, marker: Marker, number: int) -> str | None:
-        """Return the digest of the source that `number` named when it was written, if that is certain."""
-        words = _WORD.findall(_text_before(text, marker))[-_CONTEXT_WORDS:]
-        for context in (*(words[start:] for start in range(len(words))), _context_after(text, marker)):
+        """Return the digest of the source that `number` named when it was written; None if it never was.
+
+        The digest is empty if it was written for several sources.
+        """
+        for context in (*_list_endings(_text_before(text, marker)), _context_after(text, marker)):
             if (source := self.written.get(_digest(number, *context))) is not None:
-                return source or None
+                return source
         return None
 
     def _note(self, marker: str, source: str) -> None:
@@ -98,12 +102,29 @@ def numbers_in(texts: Iterable[str], known: Mapping[int, Source]) -> Iterator[in
 
 
 def _text_before(text: str, marker: Marker) -> str:
-    return _normalize(text[max(0, marker.start - _CONTEXT_CHARACTERS) : marker.start])
+    return _normalize(text[max(0, marker.start - _ESCAPED_CONTEXT) : marker.start])[-_CONTEXT_CHARACTERS:]
+
+
+def _choose_context(text: str, marker: Marker) -> list[str]:
+    """Return the words by which a marker is known: those before it, or else those after it on its line."""
+    before = _text_before(text, marker)
+    own_words = _WORD.findall(_PIECE_START.split(before)[-1])[-_CONTEXT_WORDS:]
+    return own_words or _context_after(text, marker) or _WORD.findall(before)[-_CONTEXT_WORDS:]
+
+
+def _list_endings(text: str) -> Iterator[list[str]]:
+    """Yield each run of words at the end of the text that may be the context of a marker there."""
+    words = list(_WORD.finditer(text))[-_CONTEXT_WORDS:]
+    for position, word in enumerate(words):
+        follows_a_word = text[: word.start()].rstrip(" ,")[-1:].isalpha()
+        if len(words) - position >= _TELLING_WORDS or not follows_a_word:
+            yield [each[0] for each in words[position:]]
 
 
 def _context_after(text: str, marker: Marker) -> list[str]:
     """Return what stands in for the words before a marker that opens its line."""
-    line = _normalize(text[marker.end : marker.end + _CONTEXT_CHARACTERS]).partition("\n")[0]
+    after = _normalize(text[marker.end : marker.end + _ESCAPED_CONTEXT])[:_CONTEXT_CHARACTERS]
+    line = after.partition("\n")[0]
     words = _WORD.findall(line)[:_CONTEXT_WORDS]
     return ["->", *words] if words else []
 

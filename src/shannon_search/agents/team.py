@@ -66,6 +66,9 @@ class Team:
             adopted = self.bibliography._adopt([Source.model_validate(sources[each]) for each in strangers])
             for position, source in zip(strangers, adopted, strict=True):
                 numbers[position] = source.number
+            # A summary may still use the old numbers in their old sense.
+            moved = [old["number"] for old, new in zip(sources, numbers, strict=True) if old["number"] != new]
+            self.remember(MarkerMemory(foreign=moved))
         return numbers
 
     def reserve(self, numbers: Iterable[int]) -> None:
@@ -136,7 +139,10 @@ class Team:
         def translate(marker: Marker, number: int) -> int | None:
             if number in cited:
                 return number
-            new = self._recall(text, marker, number) or (number if may_stay(number) else None)
+            if (digest := self._markers.recall(text, marker, number)) is not None:
+                new = self._find_number(digest, number)
+            else:
+                new = number if may_stay(number) else None
             if new != number:
                 foreign.add(number)
             return new
@@ -145,11 +151,8 @@ class Team:
         self.remember(MarkerMemory(foreign=sorted(foreign)))
         return translated
 
-    def _recall(self, text: str, marker: Marker, number: int) -> int | None:
-        """Return today's number of the source that one of our models cited there; None if none did."""
-        digest = self._markers.recall(text, marker, number)
-        if digest is None:
-            return None
+    def _find_number(self, digest: str, number: int) -> int | None:
+        """Return today's number of the source with this digest, which most likely is still `number`."""
         if (source := self._source(number)) and digest_of(source) == digest:
             return number
         if digest not in self._numbers_by_digest:

@@ -7,6 +7,7 @@ from typing import Any
 
 from shannon_search.answer import Answer
 from shannon_search.citations.read.resolve import for_text
+from shannon_search.citations.rewrite.disarming import disarm_markers
 
 _ONE_NUMBER = re.compile(r"\[(\d{1,6})\]")
 _OPENING_LENGTH = 12
@@ -51,9 +52,12 @@ def dump_result(result: Answer, content: str) -> dict[str, Any]:
     fields = result.model_dump(mode="json")
     pointers = {}
     for source in fields["sources"]:
-        if source.get("key") and (passage := source.get("text", "").strip()) and passage in content:
-            del source["text"]
-            pointers[source["key"]] = [passage[:_OPENING_LENGTH], len(passage), _digest(passage)]
+        if source.get("key") and (passage := source.get("text", "").strip()):
+            shown = passage if passage in content else disarm_markers(source["text"]).strip()
+            opening, length, digest = shown[:_OPENING_LENGTH], len(shown), _digest(passage)
+            if _find_passage(content, opening, length, digest):
+                del source["text"]
+                pointers[source["key"]] = [opening, length, digest]
     return {**fields, "passages": {"format": 1, "by_key": pointers}} if pointers else fields
 
 
@@ -74,5 +78,6 @@ def restore_result(content: str, fields: Mapping[str, Any]) -> Answer:
 
 def _find_passage(content: str, opening: str, length: int, digest: str) -> str | None:
     starts = (found.end() for found in re.finditer(rf"(?m)^[^\S\n]*+(?={re.escape(opening)})", content))
-    candidates = (content[start : start + length] for start in starts)
+    shown = (content[start : start + length] for start in starts)
+    candidates = (form for each in shown for form in (each, each.replace("?]", "]")))  # with its footnotes
     return next((each for each in candidates if _digest(each) == digest), None)
