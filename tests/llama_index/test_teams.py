@@ -210,6 +210,38 @@ async def test_a_subagent_that_waits_for_a_person_is_an_error_and_does_not_hang(
         await tool.acall(query=plan([["confirm", ""]]))
 
 
+async def test_a_run_that_is_paused_and_restored_keeps_its_numbers_passages_and_footnotes():
+    async def confirm(ctx: Context, query: str) -> str:
+        return (await ctx.wait_for_event(HumanResponseEvent, InputRequiredEvent(), "confirm")).response
+
+    thread = Thread(make_team(FunctionAgent, FunctionAgent, tools=[confirm]))
+    before = [[search("a")], [delegate([["handbook", "b"]])], [LOOK_UP]]
+    run = thread.run(*before, [["confirm", ""]], [delegate([search("c")])])
+    async for event in run.stream_events():
+        if isinstance(event, InputRequiredEvent):
+            break
+    stored = thread.dump()
+    await run.cancel_run()
+
+    thread.restart(stored)
+    run = thread.agent.run(ctx=thread.context)
+    await run.ctx.store.set("memory", thread.memory)
+    run.ctx.send_event(HumanResponseEvent(response="Yes."))
+    with warns_of_lost_links():
+        answer = await answer_from_run(run)
+    assert cited_facts(answer) == {"a-3", "book-b", *facts_of("c")}
+    assert [source.text[:12] for source in answer.sources if source.text] == ["Fact book-b "]
+
+
+async def test_a_subagents_report_that_is_returned_directly_keeps_its_citations():
+    tool = cited_tool(make_team(), name="cited", description="Ask.")
+    tool.metadata.return_direct = True
+    answer = await Thread(make_team(tools=[tool])).ask(
+        [search("a")], [delegate([search("b"), ["handbook", "c"]])]
+    )
+    assert cited_facts(answer) == {*facts_of("b"), "book-c"}
+
+
 async def test_a_users_stream_has_only_the_frameworks_events():
     run = Thread(make_team(FunctionAgent, FunctionAgent)).run([search("a"), delegate([search("b")])])
     assert [event async for event in run.stream_events() if "shannon" in type(event).__module__] == []
