@@ -307,6 +307,23 @@ def test_a_summarizer_and_judges_stay_out(run):
     assert {each.verdict for each in events[-1].answer.citations} == {"supported"}
 
 
+def test_a_judge_that_reads_the_conversation_first_is_hidden_by_nostream(emulator):
+    @wrap_model_call
+    def guard(request, handler):
+        model("Hidden verdict.", tags=["nostream"]).invoke(request.messages)
+        return handler(request)
+
+    events = list(cited_events(agent(SEARCH, ANSWER, after=[guard]), ASKED))
+    assert (kinds(events), check(events).text) == (f"search source {LIVE}", ANSWER)
+
+
+def test_a_bound_context_reaches_the_agent(run):
+    users = []
+    note_user = after_model(lambda state, runtime: users.append(runtime.context["user"]))
+    run(agent(ANSWER, before=[note_user]).bind(context={"user": "Ann"}), ASKED)
+    assert users == ["Ann"]
+
+
 @pytest.mark.parametrize("side", ["before", "after"])
 @pytest.mark.parametrize(
     "make", [lambda: ModelRetryMiddleware(initial_delay=0), lambda: ModelFallbackMiddleware(model(ANSWER))]
