@@ -8,7 +8,7 @@ import openai
 import pytest
 
 from shannon_search import SearchLimitError
-from shannon_search.integration import Call
+from shannon_search.call import NEW_BUDGET, Call
 from tests.replies import CITED, QUESTION, UNSOURCED, status
 
 
@@ -30,7 +30,11 @@ class Budget:
 
 def call(client, budget, question=QUESTION):
     messages = [{"role": "user", "content": question}]
-    return Call(client, messages, {"web_search": True}, stream=False, budget=budget)
+    token = NEW_BUDGET.set(lambda: budget)
+    try:
+        return Call(client, messages, {"web_search": True}, stream=False)
+    finally:
+        NEW_BUDGET.reset(token)
 
 
 def test_parallel_calls_take_exactly_the_budget(emulator, make_client):
