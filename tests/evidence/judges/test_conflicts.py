@@ -66,6 +66,14 @@ def test_the_rules_on_meaning_leave_a_long_claim_to_the_score(check):
     assert check(page.replace("will meet", "meet"), page).verdict == "supported"
 
 
+def test_one_wrong_name_is_found_in_a_list_of_three_hundred():
+    names = [f"Mr. {one}{vowel}{two}son" for one in "BDGHKLMNPR" for vowel in "aeiou" for two in "dlmnrt"]
+    page = f"The guests were {', '.join(names)}, who all came by train."
+    claim = f"The guests were {', '.join(names)}."
+    assert Verifier().check(claim, page).verdict == "supported"
+    assert Verifier().check(claim.replace("Danson", "Vickery"), page).reason == "the page says Danson"
+
+
 def test_by_words_a_marriage_has_no_roles():
     """The model takes this for a contradiction."""
     assert Verifier().check("Anna married Ben in 2001.", "Ben married Anna in 2001.").verdict == "supported"

@@ -1,6 +1,8 @@
 """Whether a claim's numbers, dates and names are the page's, and stand for the same things there."""
 
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from functools import cache, partial
 
 from shannon_search.evidence.text.numerals import rounds_to
 from shannon_search.evidence.text.ranking import Page, Weights
@@ -9,10 +11,10 @@ from shannon_search.evidence.text.terms import Term, folded, terms_of
 Terms = Sequence[Term]
 
 _REACH = 6
-"""How many terms on each side of a value make up its setting."""
-_SAME_SETTING = 0.85
+"""How many terms on each side of a value make up its context."""
+_SAME_CONTEXT = 0.85
 _FEW = {"name": 6, "figure": 8}
-"""In a claim of more terms, so much may be reworded that a rival must have the same setting."""
+"""In a claim of more terms, so much may be reworded that a rival must have the same context."""
 
 
 def match_rounded_figures(claim: Terms, sentences: Sequence[Terms]) -> list[Term]:
@@ -44,8 +46,9 @@ def find_wrong_name(claim: Terms, sentences: Sequence[Terms], page: Page) -> str
     # Word by word, "Gustave Eiffel" would fit wherever it stands, since each half vouches for the other.
     ours = _join_names(claim)
     weights = page.weights(ours)
-    names = [term for term in ours if term.kind == "name"]
-    theirs = [[_match_name(term, names) for term in _join_names(sentence)] for sentence in sentences]
+    names = {term: [*map(folded, term.text.split())] for term in ours if term.kind == "name"}
+    match = cache(partial(_match_name, names=names))
+    theirs = [[*map(match, _join_names(sentence))] for sentence in sentences]
     stated = {term.key for sentence in theirs for term in sentence}
     for name in names:
         if rival := _find_rival(ours, ours.index(name), theirs, weights):
@@ -67,13 +70,13 @@ def _join_names(terms: Terms) -> list[Term]:
     return joined
 
 
-def _match_name(term: Term, names: Terms) -> Term:
+def _match_name(term: Term, names: Mapping[Term, list[str]]) -> Term:
     """Give a name the key of the claim's name that it shortens or extends, or else a key of its own."""
     if term.kind != "name":
         return term
-    for name in names:
-        # Stems will not do: "Roberts" is not "Robert".
-        shorter, longer = sorted(([*map(folded, each.text.split())] for each in (name, term)), key=len)
+    words = [*map(folded, term.text.split())]  # stems will not do: "Roberts" is not "Robert"
+    for name, its_words in names.items():
+        shorter, longer = sorted((its_words, words), key=len)
         initials = [word[0] for word in longer]
         if set(shorter) <= {*longer, *initials, "".join(initials)}:
             return term._replace(key=name.key)
@@ -85,37 +88,39 @@ def _find_rival(claim: Terms, place: int, sentences: Sequence[Terms], weights: W
     value = claim[place]
     is_name = value.kind == "name"
     is_short = len(claim) <= _FEW["name" if is_name else "figure"]
-    setting = [
-        (claim[near].key, near - place)
+    context = {
+        (claim[near].key, near - place): weights[claim[near].key] / abs(near - place)
         for near in range(max(0, place - _REACH), min(len(claim), place + _REACH + 1))
         if near != place and (is_name or claim[near].kind != value.kind)
-    ]
+    }
     own, best, rival = 0.0, 0.0, None
     for sentence in sentences:
-        has_name = is_name and any(term.key == value.key for term in sentence)
+        keys = {term.key for term in sentence}
+        # Without this bound, each name of a long list would be tried in the place of each other one.
+        at_most = sum(weight for (key, _), weight in context.items() if key in keys)
+        may_have_rival = is_short or at_most >= _SAME_CONTEXT * sum(context.values())
         for spot, term in enumerate(sentence):
+            # A paraphrase reorders the claim's own values, and names most freely.
+            is_new = term.key not in weights and not (is_name and value.key in keys)
             if term.key == value.key:
-                own = max(own, _fit(setting, sentence, spot, weights))
-            elif term.kind == value.kind and (fit := _fit(setting, sentence, spot, weights)) > best:
-                # A paraphrase reorders the claim's own values, and names most freely.
-                is_new = term.key not in weights and not has_name
-                if (is_new and is_short) or (fit >= _SAME_SETTING and (is_new or not is_name)):
+                own = max(own, _fit(context, sentence, spot))
+            elif may_have_rival and term.kind == value.kind and (is_new or not is_name):
+                fit = _fit(context, sentence, spot)
+                if fit > best and (fit >= _SAME_CONTEXT or (is_new and is_short)):
                     best, rival = fit, term.text
     # A name's rival has to fit better than a figure's: pronouns keep names out of their own sentences.
     return rival if (2 if is_name else 1.5) * (1 - best) < 1 - own else None
 
 
-def _fit(setting: list[tuple[str, int]], sentence: Terms, spot: int, weights: Weights) -> float:
-    """How much of the setting, keys at their offsets, surrounds a spot. Near and rare terms count most."""
-    start = max(0, spot - 4 * _REACH)
-    around = list(enumerate(sentence[start : spot + 4 * _REACH], start - spot))
-    # Dates and amounts move about in a paraphrase, so for them being in the sentence counts for more.
-    anywhere = 0.25 if sentence[spot].kind == "name" else 0.5
-    found = total = 0.0
-    for key, offset in setting:
-        weight = weights[key] / abs(offset)
-        total += weight
-        if ratios := [offset / distance for distance, term in around if distance and term.key == key]:
+def _fit(context: Mapping[tuple[str, int], float], sentence: Terms, spot: int) -> float:
+    """Return how much of a context stands around a spot. `context` weighs each key at its offset."""
+    start, distances = max(0, spot - 4 * _REACH), defaultdict(list)
+    for distance, term in enumerate(sentence[start : spot + 4 * _REACH], start - spot):
+        distances[term.key].append(distance)
+    found = 0.0
+    for (key, offset), weight in context.items():
+        if ratios := [offset / distance for distance in distances[key] if distance]:
+            # Half of the weight is for being near at all, and half for the side and the distance.
             placed = max(min(1, abs(ratio)) * (1 if ratio > 0 else 0.5) for ratio in ratios)
-            found += weight * (anywhere + (1 - anywhere) * placed)
-    return found / total if total else 0.0
+            found += weight * (1 + placed) / 2
+    return found / (sum(context.values()) or 1)
