@@ -20,8 +20,6 @@ _PER_SOURCE = 5
 _LACKING = 0.25
 """A sentence restates a claim if it lacks at most this share of its terms, or just one."""
 _PRONOUN = re.compile(r"(It|He|She|They)\b")
-_LOOK_BACK = 6
-"""Through how many sentences a pronoun is followed."""
 _QUOTE_CHARACTERS = 600
 """A quote takes in further sentences only up to this length."""
 
@@ -71,13 +69,10 @@ class Comparison:
             self.doubt = self.doubt or find_difference(claim, closest[restatement])
 
     def _read(self, index: int) -> list[Term]:
-        """Return a sentence's terms, with an earlier sentence's subject for a pronoun that opens it."""
-        page, earlier = self.page, index
-        while earlier > max(page.source_start(index), index - _LOOK_BACK) and _PRONOUN.match(
-            page.slice(earlier)
-        ):
-            earlier -= 1
-        before = page.terms(earlier) if earlier < index else []
+        """Return a sentence's terms. A pronoun that opens it stands for the previous sentence's subject."""
+        page = self.page
+        refers_back = index > page.source_start(index) and _PRONOUN.match(page.slice(index))
+        before = page.terms(index - 1) if refers_back else []
         subject = [*takewhile(lambda term: term.kind == "name", before)] or before[:1]
         return [*subject, *page.terms(index)]
 
@@ -121,11 +116,5 @@ def _find_restatement(claim: list[Term], sentences: dict[int, list[Term]]) -> in
     """Find the sentence with nearly all of the claim's terms. Looser paraphrases would raise false alarms."""
     keys = {term.key for term in claim}
     lacks = {index: len(keys - {term.key for term in terms}) for index, terms in sentences.items()}
-    least = min([*lacks.values(), max(1, int(_LACKING * len(keys)))])
-    # Of a plan and its outcome, or a statement and its denial, the one that agrees is taken.
-    differs = {
-        index: bool(find_dropped_hedge(claim, terms) or find_difference(claim, terms))
-        for index, terms in sentences.items()
-        if lacks[index] == least
-    }
-    return min(differs, key=differs.__getitem__, default=None)
+    best = min(lacks, key=lacks.__getitem__, default=None)
+    return best if best is not None and lacks[best] <= max(1, _LACKING * len(keys)) else None
