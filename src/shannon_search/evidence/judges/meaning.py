@@ -1,7 +1,7 @@
 """How a sentence can have nearly all of a claim's words and still say something else."""
 
 from collections.abc import Sequence
-from itertools import permutations, takewhile
+from itertools import permutations
 
 import regex
 
@@ -15,6 +15,7 @@ _FEW = 6
 """In a claim of up to this many terms, one exchanged word counts without the same word on both sides."""
 _MUTUAL = frozenset({"marri", "meet", "border", "play", "face", "join", "resembl", "equal", "vs"})
 _DOER = True, ""
+"""The role of a term that is on the doer's side of its verb, with no preposition."""
 _OPPOSITE_LINKS = {"over", "under"}, {"for", "against"}, {"from", "to"}
 _PARTICLES = frozenset("的了在于是为和与也已はがをにでのとも은는이가을를")
 
@@ -86,7 +87,8 @@ def _find_swapped_roles(claim: Terms, sentence: Terms) -> str | None:
         is_single = our_keys.count(verb.key) == their_keys.count(verb.key) == 1
         if verb.kind != "word" or verb.key in _MUTUAL or not is_single:
             continue
-        ours, theirs = _roles(claim, place, sentence), _roles(sentence, their_keys.index(verb.key), claim)
+        ours = _find_roles(claim, place, sentence)
+        theirs = _find_roles(sentence, their_keys.index(verb.key), claim)
         if any(
             ours[one] == theirs[other] != ours[other] == theirs[one]
             or (ours[one] == theirs[other] == _DOER and not ours[other][0] and not theirs[one][0])
@@ -96,32 +98,35 @@ def _find_swapped_roles(claim: Terms, sentence: Terms) -> str | None:
     return None
 
 
-def _is_passive(terms: Terms, verb: int) -> bool:
-    """Whether the doer comes last, as in "A was hired by B"."""
-    following = terms[verb + 1 :][: _NEAR if terms[verb].link in ("be", ",") else 1]
-    clause = takewhile(lambda term: term.link not in (",", "be"), following)
-    return any(
-        term.link == "by"
-        and (term.kind in ("word", "name") or (term.kind == "number" and terms[verb].link == "be"))
-        for term in clause
-    )
+def _find_roles(terms: Terms, verb: int, other: Terms) -> dict[str, tuple[bool, str]]:
+    """For the shared terms near a verb: whether each is on the doer's side, and its preposition.
 
-
-def _roles(terms: Terms, verb: int, other: Terms) -> dict[str, tuple[bool, str]]:
-    """For the shared terms near a verb: whether each is on the doer's side, and its preposition."""
-    passive = _is_passive(terms, verb)
-    shared = {term.key for term in other}
-    before, after = ([it for it in side if it.key in shared] for side in (terms[:verb], terms[verb + 1 :]))
-    near = [(term, not passive) for term in before[-_NEAR:]]
+    A party that only one side names has the key "": the object in "A acquired B", and the doer in
+    "A was acquired".
+    """
+    shared, following = {term.key for term in other}, terms[verb + 1 :]
+    reach = _NEAR if terms[verb].link in ("be", ",") else 1
+    has_agent = any(term.link == "by" and term.kind != "year" for term in following[:reach])
+    is_passive = has_agent or (terms[verb].link == "be" and terms[verb].is_past_form)
+    before, after = ([it for it in side if it.key in shared] for side in (terms[:verb], following))
+    near = [(term, not is_passive) for term in before[-_NEAR:]]
     # "A merged with B" has no roles, though "replaced A with B" has.
     near += [
-        (term, passive)
+        (term, has_agent)
         for at, term in enumerate(after[:_NEAR])
         if term.link != "be" and (at or term.link != "with")
     ]
     keys = [term.key for term in terms]
-    return {
+    roles = {
         term.key: (acts, "" if term.link in ("by", ",", "be") else term.link)
         for term, acts in near
         if keys.count(term.key) == 1 and term.kind in ("word", "name") and term.link not in ("and", "or")
     }
+    has_own_object = any(_can_be_object(term) and term.key not in shared for term in following[:1])
+    if not has_agent and (is_passive or has_own_object):
+        roles[""] = is_passive, ""
+    return roles
+
+
+def _can_be_object(term: Term) -> bool:
+    return not term.link and (term.kind == "name" or (term.kind == "word" and not term.text.endswith("ly")))

@@ -39,6 +39,11 @@ class Term(NamedTuple):
         """Whether it is a number or a year."""
         return self.kind in ("number", "year")
 
+    @property
+    def is_past_form(self) -> bool:
+        """Whether it looks like an English verb in the past: "opened", "sold", "beaten"."""
+        return self.text.endswith("ed") or _BASE_FORMS.get(self.text, self.text) != self.text
+
 
 SOFT_HYPHEN = "\xad"
 UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}ー]"
