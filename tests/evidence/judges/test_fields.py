@@ -120,6 +120,8 @@ def test_a_value_is_not_taken_from_a_sentence_about_another_name(page):
         "Nordwind makes rotors. Sudwind makes towers. It was founded in 1998.",
         "Nordwind was founded in 1989. The Oslo subsidiary was founded in 1998.",
         "Nordwind was founded in 1989. Its rival was founded in 1998.",
+        "Nordwind makes rotors. Its rival was founded in 1998.",
+        "Nordwind makes rotors.\nSudwind Power\nIt is big. It is old. It is rich. It was founded in 1998.",
         "Nordwind was founded in 1989. Nordwind Solar was founded in 1998.",
     ],
 )
@@ -136,7 +138,6 @@ def test_a_value_that_may_be_anothers_is_not_supported(page):
         "Nordwind\nHistory\nThe company was founded in 1989.",
         "Nordwind\n| Type | Private |\n|--|--|\n| Key people | Lena Ortiz |\n| Founded | 1989 |",
         "About us\nWe were founded in 1989.",
-        "Nordwind makes rotors. Originally, the firm was founded in 1989.",
     ],
 )
 def test_a_page_need_not_repeat_the_subjects_name(page):
@@ -267,6 +268,7 @@ def test_a_count_of_which_the_page_says_something_else_is_unchecked(page, descri
     [
         ("Nordwind was set up in 1998.", "founded", [1998]),
         ("In 1998 it opened a plant.", "opened", [1998]),
+        ("Nordwind was founded, and in 1998 it was sold.", "founded", [1998]),
         ("Nordwind is a maker of wind turbines.", "industry", ["wind turbines"]),
         ("Share price: $41.50", "price", [41.5]),
         ("Height: 194", "height_cm", [194]),
@@ -278,6 +280,7 @@ def test_a_count_of_which_the_page_says_something_else_is_unchecked(page, descri
         ("Nordwind was founded in 1989. Its Oslo subsidiary was founded in 1998.", "founded", [1998]),
         ("Nordwind makes rotors. Ada Berg founded the company in 1989.", "founded", [1989]),
         ("Nordwind makes rotors. The Danish turbine maker was founded in 1989.", "founded", [1989]),
+        ("Nordwind makes rotors. Originally, the firm was founded in 1989.", "founded", [1989]),
         ("Nordwind\nIndustry\nWind Power\nFounded\n1989", "founded", [1989]),
         ("Nordwind makes rotors. Ada Berg is the chief engineer. It was founded in 1989.", "founded", [1989]),
     ],
@@ -301,6 +304,16 @@ def test_a_value_is_unchecked_where_words_cannot_tell(page, field, values):
 def test_a_value_is_not_found_where_the_page_lacks_it_or_says_otherwise(data, reason):
     citation = verified(data)
     assert (citation.verdict, citation.reason) == ("not_found", reason)
+
+
+def test_a_name_must_match_beyond_its_stem():
+    assert verdicts("The CEO is Tom Roberts.", {"ceo": "Tom Robert"}) == {"ceo": "not_found"}
+
+
+def test_the_name_of_a_nested_object_needs_the_word_of_the_field_around_it():
+    data = {"founder": {"name": "Tom Roth"}}
+    assert verdicts("The founder is Tom Roth.", data) == {"founder.name": "supported"}
+    assert verdicts("The auditor is Tom Roth.", data) == {"founder.name": "unchecked"}
 
 
 def test_a_name_needs_no_word_of_its_description():

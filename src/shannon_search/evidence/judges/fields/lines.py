@@ -26,8 +26,6 @@ class Line:
         end = 0
         for term in self.terms:
             at = text.find(term.text, end)
-            while at > end and text[at - 1 : at + 1].isalpha():  # inside a function word
-                at = text.find(term.text, at + 1)
             self.gaps.append(text[end:at].lower() if at >= 0 else " ")
             end = at + len(term.text) if at >= 0 else end
         self.gaps.append(text[end:].lower())
@@ -84,5 +82,4 @@ def _find_header(row: int, page: Page) -> int:
         top -= 1
         if top and _TABLE_RULE.fullmatch(page.slice(top)):
             return top - 1
-    below = page.text[page.spans[top][1] : page.spans[top + 1][0]].strip() if top < row else ""
-    return top if len(_cells(page.slice(top))) > 2 or _TABLE_RULE.fullmatch(below) else row
+    return top if len(_cells(page.slice(top))) > 2 else row

@@ -8,15 +8,14 @@ from shannon_search.evidence.judges.fields.lines import Line
 from shannon_search.evidence.text.ranking import Page
 
 _LOOK_BACK = 30
-"""How many sentences above a line a name of the data may be. An unknown name counts only in the last two."""
+"""How many sentences above a line its subject may be named."""
 _DETERMINERS = ("the", "its", "their", "his", "her")
 _ASIDE = re.compile(r"\s*\(|,? (which|who)\b")
-_BEFORE_SUBJECT = re.compile(r",? (it|the|we|he|she|they)\b")
 
 
 def find_owner(span: range, cue: int | None, line: Line, field: Field, page: Page) -> str:
     """Return whom a value is said of: a name as the data has it, or else in the page's words."""
-    names = list(_find_names(line, span, field, page))
+    names = list(_find_names(line, span, field))
     for run, name in names:
         if run.start - 1 == cue and (line.terms[run.start].link == "of" or name in field.names):
             return name  # "CEO of Nordwind", "founded Nordwind"
@@ -30,17 +29,15 @@ def find_owner(span: range, cue: int | None, line: Line, field: Field, page: Pag
     if names and cue == 0 and first.text.endswith(("ed", "Born")) and line.text.endswith("."):
         return names[0][1]  # "Founded in 1989, Nordwind ..."
     for index in reversed(range(max(0, line.last - _LOOK_BACK), line.last)):
-        is_near = line.last - index <= 2 and not re.search("[:|]", page.slice(index))
-        if not (is_near or page.keys(index) & field.name_keys):
-            continue
         above = Line(page.slice(index), index, index)
-        for run, name in _find_names(above, range(0), field, page):
-            if _can_be_subject(run, above, field) and (name in field.names or (is_near and not run.start)):
+        is_row = re.search("[:|]", above.text)  # its first word is a label, and no subject
+        for run, name in _find_names(above, range(0), field):
+            if _can_be_subject(run, above, field) and (name in field.names or not (run.start or is_row)):
                 return name
     return field.subject
 
 
-def _find_names(line: Line, value: range, field: Field, page: Page) -> Iterator[tuple[range, str]]:
+def _find_names(line: Line, value: range, field: Field) -> Iterator[tuple[range, str]]:
     """Yield each run of capitalised words, other than the value and the field's words, with its name."""
     runs: list[range] = []
     for at, term in enumerate(line.terms):
@@ -54,13 +51,9 @@ def _find_names(line: Line, value: range, field: Field, page: Page) -> Iterator[
         keys, text = {term.key for term in terms} - GENERIC, " ".join(term.text for term in terms)
         known = [name for name, own in field.names.items() if keys == own]
         known = known or [name for name, own in field.names.items() if keys < own]
-        # A sentence's first word is no name if the page also has it in lower case, or in "Today, it ...".
-        is_word = not terms[-1].certain and (
-            f" {text.lower()} " in page.text or _BEFORE_SUBJECT.match(line.gaps[run.stop])
-        )
         if keys and len(known) == 1:
             yield run, known[0]
-        elif any(term.kind == "name" for term in terms) and not is_word:
+        elif any(term.kind == "name" for term in terms):
             yield run, text
 
 
