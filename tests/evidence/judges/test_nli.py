@@ -57,6 +57,18 @@ def test_passages_are_chosen_before_the_model_judges(small):
     assert small.check(PARAPHRASE, "Rain fell all day. " * 2000 + PAGE).verdict == "supported"
 
 
+def test_the_cache_of_debertas_positions_changes_no_result(monkeypatch):
+    from shannon_search.evidence.judges import nli
+
+    name, pairs = (
+        "MoritzLaurer/DeBERTa-v3-base-mnli-fever-anli",
+        [(PAGE, PARAPHRASE), (PAGE * 40, "It rained.")],
+    )
+    cached = nli.NliModel(name).log_odds(pairs)
+    monkeypatch.setattr(nli, "_cache_positions", lambda model: None)
+    assert nli.NliModel(name).log_odds(pairs) == cached
+
+
 def test_a_folder_works_and_its_config_gives_the_order_of_the_labels(small, folder):
     expected = small.check(PARAPHRASE, PAGE).score
     assert Verifier(nli_model=folder).check(PARAPHRASE, PAGE).score == pytest.approx(expected, abs=1e-4)
