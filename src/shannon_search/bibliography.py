@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from contextvars import ContextVar
 from dataclasses import dataclass, field
 from typing import Any, Literal, Self, TypeVar, cast, overload
 
@@ -18,6 +19,9 @@ from shannon_search.forks import ProcessLock
 
 RESERVED = "reserved:"
 """Begins the URL of a placeholder, which keeps a number of unknown meaning from naming any page."""
+
+READER: ContextVar[str | None] = ContextVar("shannon_bibliography_reader", default=None)
+"""The id of the agent's thread for which sources are being numbered, if that is known."""
 
 _Data = TypeVar("_Data")
 _Result = TypeVar("_Result", bound=Answer | Extraction[Any])
@@ -43,6 +47,8 @@ class _Index:
     sources: list[Source] = field(default_factory=list, compare=False)
     by_url: dict[str, int] = field(default_factory=dict, compare=False)
     by_identity: dict[tuple[str, str], int] = field(default_factory=dict, compare=False)
+    readers: dict[int, str | None] = field(default_factory=dict, compare=False)
+    """For each number that this process has given out, the `READER` that got it; None if others did."""
 
     def find(self, source: Source) -> int | None:
         # A stored list may hold two spellings of one page, and each keeps the number that it was given.
@@ -58,6 +64,8 @@ class _Index:
         if not number:
             number = len(self.sources) + 1
             self.append(source.model_copy(update={"number": number, "text": None}))
+        if self.readers.setdefault(number, READER.get()) != READER.get():
+            self.readers[number] = None
         first = self.sources[number - 1]
         if source.cited and not first.cited:
             self.sources[number - 1] = first = first.model_copy(update={"cited": True})
@@ -163,6 +171,10 @@ class Bibliography(BaseModel):
                     index.reserve(source.number - 1)
                     index.enter(source)
             return [index.enter(source) for source in sources]
+
+    def _list_readers(self) -> dict[int, str | None]:
+        with _LOCK:
+            return dict(self._current_index().readers)
 
     def _reserve(self, highest: int) -> None:
         with self._editing() as index:

@@ -267,3 +267,22 @@ async def test_a_stored_thread_keeps_its_passages_and_its_foreign_numbers():
         answer = await open_sample("llama-index-thread-2.json", FunctionAgent).ask([search("c")])
     assert cited_facts(answer) == {"a-3", "book-b", *facts_of("c")}
     assert [source.text[:12] for source in answer.sources if source.text] == ["Fact book-b "]
+
+
+@pytest.mark.parametrize("shape", [lambda text: text, lambda text: {"answer": text}, json.dumps])
+async def test_a_tool_that_wraps_ours_may_pass_on_a_part_of_its_result(shape):
+    [inner] = ShannonToolSpec().to_tool_list()
+
+    async def brief(ctx: Context, query: str) -> object:
+        return shape((await inner.acall(query=query, ctx=ctx)).raw_output.text)
+
+    answer = await Thread(make_team(tools=[brief])).ask([search("a")], [["brief", "b"]])
+    assert cited_facts(answer) == facts_of("a", "b")
+
+
+@pytest.mark.parametrize("kind", KINDS)
+async def test_notes_that_are_returned_directly_keep_their_citations(kind):
+    notes = []
+    tool = FunctionTool.from_defaults(lambda query: f"# Report\n\n{notes[0]}", "publish", return_direct=True)
+    thread = Thread(make_team(kind, notes=notes, tools=[tool]))
+    assert cited_facts(await thread.ask([search("a")], [WRITE_NOTE], [["publish", ""]])) == facts_of("a")

@@ -1,16 +1,23 @@
 """A thread's numbering in a framework that gives no way to disarm a marker before the model reads it."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from typing import Any, Literal
 
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
-from shannon_search.agents.marker_memory import MarkerMemory, digest_of, digest_of_text, may_hold_markers
-from shannon_search.agents.numbering import Run, final_answer, search_status_of
+from shannon_search.agents.marker_memory import (
+    MarkerMemory,
+    digest_of,
+    digest_of_text,
+    may_hold_markers,
+    numbers_in,
+)
+from shannon_search.agents.numbering import Run, final_answer, new_run_id, search_status_of
 from shannon_search.agents.search_web import SearchResult
 from shannon_search.answer import Answer, Source
-from shannon_search.bibliography import RESERVED, Bibliography
+from shannon_search.bibliography import READER, RESERVED, Bibliography
 from shannon_search.citations.read.markers import Marker
 from shannon_search.citations.rewrite.disarming import translate_markers
 
@@ -26,6 +33,9 @@ class _Records(BaseModel):
     """The digest of each text with markers that has been taken in, so that a history is read only once."""
     passages: dict[str, str] = {}
     """The text of each private source, by its key."""
+    thread: str = Field(default_factory=new_run_id)
+    is_shared: dict[int, bool] = {}
+    """For each number of a user's own bibliography, whether code outside this thread has been given it."""
 
 
 class Ledger:
@@ -33,6 +43,9 @@ class Ledger:
 
     Give it each agent's texts in the order in which they came. A reply that is read before the tool result
     that it copies would pass that result's markers off as ours.
+
+    Other code may number its sources in a user's own bibliography, and we do not see what it then writes.
+    So any tool may rightly cite a number that such code was given.
 
     Args:
         bibliography: The numbering.
@@ -47,6 +60,17 @@ class Ledger:
         self._records = _Records.model_validate(records or {})
         self._is_given = is_given
         self.reserve(self.foreign_numbers)
+        self._find_shared_numbers()  # before this thread is given any of them again
+
+    @contextmanager
+    def numbering(self) -> Iterator[None]:
+        """Count the numbers that a block is given as known to this thread alone."""
+        token = READER.set(self._records.thread)
+        try:
+            yield
+        finally:
+            READER.reset(token)
+            self._find_shared_numbers()
 
     def dump_records(self) -> dict[str, Any]:
         """Return all that is known beside the bibliography, as plain data."""
@@ -73,15 +97,15 @@ class Ledger:
 
     def note_own_result(self, result: SearchResult) -> None:
         """Take in a result of our own tools, which is in this numbering."""
-        self._mark_as_read(str(result))
+        self.read_reply([str(result)])  # another tool may wrap ours, and pass on a part of it
         self._records.passages |= {each.key: each.text for each in result.sources if each.key and each.text}
 
     def read_reply(self, texts: Iterable[str]) -> None:
-        """Take in what a model has written, in a reply or in a tool's arguments."""
+        """Take in what our side has written: a model's reply, a tool's arguments or our own result."""
         if unread := [text for text in texts if self._mark_as_read(text)]:
             self._records.markers.merge(MarkerMemory.of(unread, self.sources()))
 
-    def read_result(self, text: str) -> None:
+    def read_result(self, text: str, arguments: Iterable[str] = ()) -> None:
         """Take in any tool's result. A marker in it is foreign, unless our models or tools wrote it."""
         if not self._mark_as_read(text):
             return
@@ -99,6 +123,12 @@ class Ledger:
             return number
 
         translate_markers(text, check, self.bibliography.sources)  # visits each marker that could be copied
+        shared = self._find_shared_numbers()
+        if self._records.is_shared:  # the bibliography is the user's own
+            known_outside = {*shared, *numbers_in(arguments, sources)}
+            # One number that the tool cannot have been told shows that all of its markers are its own.
+            if foreign & sources.keys() <= known_outside:
+                foreign -= sources.keys()
         self._records.markers.merge(MarkerMemory(foreign=sorted(foreign)))
         self.reserve(foreign)
 
@@ -111,6 +141,16 @@ class Ledger:
         has_found = search_status_of(known[number] for number in run.found if number in known) == "found"
         status = "found" if has_found else answer.search_status
         return answer.model_copy(update={"sources": sources, "search_status": status})
+
+    def _find_shared_numbers(self) -> set[int]:
+        """Update and return the numbers that code outside this thread has been given."""
+        is_shared, thread = self._records.is_shared, self._records.thread
+        if self._is_given:
+            readers = self.bibliography._list_readers()
+            for number in self.sources():
+                was_shared = is_shared.get(number, number not in readers)
+                is_shared[number] = was_shared or readers.get(number, thread) != thread
+        return {number for number in is_shared if is_shared[number]}
 
     def _mark_as_read(self, text: str) -> bool:
         """Return whether the text may hold markers and was unread until now."""

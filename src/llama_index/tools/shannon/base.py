@@ -95,9 +95,11 @@ class ShannonToolSpec(ToolBase, BaseToolSpec):
             return await self.asearch_web(query)
         async with open_call(ctx, self.bibliography) as call:
             result = await self.asearch_web(query)
-            if not isinstance(result, SearchResult) or not result.sources:
-                return result
-            return call.finish(result_for(result, call.ledger.bibliography))
+            if isinstance(result, SearchResult) and result.sources:
+                return call.finish(result_for(result, call.ledger.bibliography))
+            if self.bibliography is call.ledger.bibliography:  # a subclass may return a text of its own
+                call.ledger.read_reply([str(result)])
+            return result
 
     def get_metadata_from_fn_name(
         self, fn_name: str, spec_functions: list[SPEC_FUNCTION_TYPE] | None = None

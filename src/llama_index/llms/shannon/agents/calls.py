@@ -79,7 +79,7 @@ async def open_call(ctx: Context | None, given: Bibliography | None = None) -> A
     async with _use_ledger(ctx, given) if ctx else nullcontext(Ledger(Bibliography())) as ledger:
         call = AgentCall(ctx, ledger)
         try:
-            with listen_for_searches(call.report_search):
+            with ledger.numbering(), listen_for_searches(call.report_search):
                 yield call
         except Exception as error:
             if call.has_asked:

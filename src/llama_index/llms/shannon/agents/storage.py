@@ -15,7 +15,7 @@ _RECORDS = "shannon_ledger"
 
 async def load_ledger(ctx: Context, given: Bibliography | None = None) -> Ledger:
     """Return the ledger. A bibliography that the user gave to a tool takes the place of the stored one."""
-    given = given or _find_given_bibliography(ctx)
+    given = _find_given_bibliography(ctx) or given  # of several, always the same one
     bibliography = given or Bibliography(**await ctx.store.get(_BIBLIOGRAPHY, default=None) or {})
     return Ledger(bibliography, await ctx.store.get(_RECORDS, default=None), is_given=given is not None)
 

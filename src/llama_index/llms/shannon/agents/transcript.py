@@ -28,11 +28,14 @@ async def read_thread(ctx: Context, ledger: Ledger, output: AgentOutput | None =
     # The run's own list of calls is whole even where the memory has dropped or summarized them.
     for call in output.tool_calls if output else await ctx.store.get("current_tool_calls", default=[]):
         if isinstance(call, ToolCallResult):
-            ledger.read_reply(_find_strings(call.tool_kwargs))
-            ledger.read_result(call.tool_output.content)
+            _read_call(call.tool_kwargs, call.tool_output.content, ledger)
+    messages = [*history[start:], *await ctx.store.get("scratchpad", default=[])]
     if output and not all(isinstance(call, ToolCallResult) for call in output.tool_calls):
-        ledger.read_result(str(output))  # a `return_direct` tool has ended the run
-    _read_messages([*history[start:], *await ctx.store.get("scratchpad", default=[])], ledger)
+        # A `return_direct` tool has ended the run, and its result is stored as if the model had written it.
+        _read_messages((each for each in messages if each.content != str(output)), ledger)
+        ledger.read_result(str(output), _find_strings([call.tool_kwargs for call in output.tool_calls]))
+    else:
+        _read_messages(messages, ledger)
 
 
 def read_event(event: object, ledger: Ledger) -> None:
@@ -40,7 +43,7 @@ def read_event(event: object, ledger: Ledger) -> None:
     if isinstance(event, AgentOutput):
         ledger.read_reply(_find_strings([str(event), *(call.tool_kwargs for call in event.tool_calls)]))
     elif isinstance(event, ToolCallResult):
-        ledger.read_result(event.tool_output.content)
+        _read_call(event.tool_kwargs, event.tool_output.content, ledger)
 
 
 async def find_numbers_in_memory(ctx: Context) -> list[int]:
@@ -61,21 +64,30 @@ async def _list_history(ctx: Context) -> list[ChatMessage]:
 
 
 def _read_messages(messages: Iterable[ChatMessage], ledger: Ledger) -> None:
+    arguments: dict[str | None, object] = {}
     for message in messages:
         if message.role in ("tool", "function"):
-            ledger.read_result(message.content or "")
+            _read_call(
+                arguments.get(message.additional_kwargs.get("tool_call_id")), message.content or "", ledger
+            )
         elif message.role == "assistant":
             _read_assistant_text(message.content or "", ledger)
             for block in message.blocks:
                 if isinstance(block, ToolCallBlock):
-                    ledger.read_reply(_find_strings(_parse_arguments(block.tool_kwargs)))
+                    arguments[block.tool_call_id] = _parse_arguments(block.tool_kwargs)
+                    ledger.read_reply(_find_strings(arguments[block.tool_call_id]))
+
+
+def _read_call(arguments: object, result: str, ledger: Ledger) -> None:
+    ledger.read_reply(_find_strings(arguments))
+    ledger.read_result(result, _find_strings(arguments))
 
 
 def _read_assistant_text(text: str, ledger: Ledger) -> None:
     position = 0
     for call in _REACT_CALL.finditer(text):
-        ledger.read_reply(_find_strings([text[position : call.start()], _parse_arguments(call[1])]))
-        ledger.read_result(call[2])
+        ledger.read_reply([text[position : call.start()]])
+        _read_call(_parse_arguments(call[1]), call[2], ledger)
         position = call.end()
     ledger.read_reply([text[position:]])
 
@@ -84,7 +96,7 @@ def _parse_arguments(arguments: object) -> object:
     """A message may hold a call's arguments as data, as JSON, or as Python prints them."""
     if isinstance(arguments, str) and may_hold_markers(arguments):
         for parse in (json.loads, ast.literal_eval):
-            with suppress(ValueError, SyntaxError):
+            with suppress(ValueError, SyntaxError, TypeError):
                 return parse(arguments)
     return arguments
 
