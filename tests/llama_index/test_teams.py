@@ -8,7 +8,15 @@ from llama_index.core.agent.workflow import AgentWorkflow, FunctionAgent, ReActA
 from llama_index.core.llms import MockLLM
 from llama_index.core.memory import ChatSummaryMemoryBuffer
 from llama_index.core.tools import FunctionTool
-from llama_index.core.workflow import Context, HumanResponseEvent, InputRequiredEvent
+from llama_index.core.workflow import (
+    Context,
+    HumanResponseEvent,
+    InputRequiredEvent,
+    StartEvent,
+    StopEvent,
+    Workflow,
+    step,
+)
 
 from llama_index.llms.shannon import Shannon
 from llama_index.tools.shannon import ShannonToolSpec, answer_from_run, cited_tool
@@ -286,3 +294,44 @@ async def test_notes_that_are_returned_directly_keep_their_citations(kind):
     tool = FunctionTool.from_defaults(lambda query: f"# Report\n\n{notes[0]}", "publish", return_direct=True)
     thread = Thread(make_team(kind, notes=notes, tools=[tool]))
     assert cited_facts(await thread.ask([search("a")], [WRITE_NOTE], [["publish", ""]])) == facts_of("a")
+
+
+@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.parametrize("is_subagent", [False, True])
+async def test_a_run_that_another_tool_ends_directly_has_still_found_its_pages(kind, is_subagent):
+    agent = make_team(
+        kind, tools=[FunctionTool.from_defaults(lambda query: "Sent.", "send", return_direct=True)]
+    )
+    steps = [search("a")], [["send", ""]]
+    if is_subagent:
+        agent, steps = (
+            make_team(tools=[cited_tool(agent, name="cited", description="Ask.")]),
+            [[delegate(*steps)]],
+        )
+    answer = await Thread(agent).ask(*steps)
+    assert (answer.search_status, len(answer.sources)) == ("found", 3)
+
+
+@pytest.mark.parametrize("shape", [lambda note: {"note": note}, lambda note: [note], json.dumps])
+@pytest.mark.parametrize(
+    "note", ["It's brewed at 75\u00a0°C [2-3].", "## 发现\n\n- **蜜蜂**跳舞【2】，茶很好[2, 3]。"]
+)
+async def test_a_note_that_comes_back_as_data_keeps_its_citations(shape, note):
+    tool = FunctionTool.from_defaults(lambda query: shape(note), "data")
+    answer = await Thread(make_team(tools=[tool])).ask([search("a")], [["write_note", note]], [["data", ""]])
+    assert cited_facts(answer) == facts_of("a")
+
+
+async def test_a_workflow_of_ones_own_may_keep_anything_under_an_agents_names():
+    [tool] = ShannonToolSpec().to_tool_list()
+
+    class Research(Workflow):
+        @step
+        async def research(self, ctx: Context, event: StartEvent) -> StopEvent:
+            for name in "memory", "scratchpad":
+                await ctx.store.set(name, ["A note."])
+            return StopEvent(
+                " ".join([(await tool.acall(query=each, ctx=ctx)).raw_output.text for each in "ab"])
+            )
+
+    assert cited_facts(await answer_from_run(Research().run())) == facts_of("a", "b")

@@ -111,11 +111,11 @@ class Ledger:
             return
         sources, foreign = self.sources(), set()
         # A search result that this ledger has not seen may still be in its numbering. Its URLs show that.
-        listed = {(int(number), url) for number, url in _SOURCE_LINE.findall(text)}
+        listed = self.find_listed_pages(text)
 
         def is_ours(marker: Marker, source: Source) -> bool:
             recalled = self._records.markers.recall(text, marker, source.number)
-            return recalled == digest_of(source) or (not source.key and (source.number, source.url) in listed)
+            return recalled == digest_of(source) or source.number in listed
 
         def check(marker: Marker, number: int) -> int:
             if number not in sources or not is_ours(marker, sources[number]):
@@ -131,6 +131,11 @@ class Ledger:
                 foreign -= sources.keys()
         self._records.markers.merge(MarkerMemory(foreign=sorted(foreign)))
         self.reserve(foreign)
+
+    def find_listed_pages(self, text: str) -> set[int]:
+        """Return the numbers that a text lists with their own URL, as a search result does."""
+        urls = {number: source.url for number, source in self.sources().items() if not source.key}
+        return {int(number) for number, url in _SOURCE_LINE.findall(text) if urls.get(int(number)) == url}
 
     def cite(self, text: str, run: Run) -> Answer:
         """Return a final reply with its citations, and each private source with its `text`."""

@@ -25,6 +25,7 @@ _TELLING_WORDS = 4
 _WORD = re.compile(r"[^\W_]+")
 # A tool may return one sentence, line, JSON string or element of a text, or put a number before each line.
 _PIECE_START = re.compile(r"""\n|(?:[.!?]\s|[。！？>]|[:,\[] ?")(?=.*\w)""")
+_PYTHON_ESCAPE = re.compile(r"\\x[0-9a-f]{2}")  # how the `str` of a dict shows a no-break space
 _SOURCE_DIGEST_LENGTH = 6  # 36 bits, to tell apart the sources of one thread
 _AMBIGUOUS = ""
 
@@ -131,7 +132,7 @@ def _context_after(text: str, marker: Marker) -> list[str]:
 
 def _normalize(text: str) -> str:
     """Remove what differs between a text and a tool's copy of it, such as JSON's escapes."""
-    return MARKER.sub(" ", unescape(text)).casefold()
+    return MARKER.sub(" ", _PYTHON_ESCAPE.sub(" ", unescape(text))).casefold()
 
 
 def _digest(*parts: object) -> str:

@@ -15,6 +15,7 @@ from llama_index.core.base.response.schema import (
 from llama_index.core.schema import NodeWithScore, QueryBundle
 from llama_index.core.tools import FunctionTool, ToolMetadata
 from llama_index.core.workflow import Context, InputRequiredEvent
+from workflows.handler import WorkflowHandler
 
 from llama_index.llms.shannon.agents.answers import cite_reply, summarize_searches
 from llama_index.llms.shannon.agents.calls import AgentCall, Progress, lend_ledger, open_call
@@ -129,17 +130,17 @@ def _show_response(engine: _Engine, response: RESPONSE_TYPE, bibliography: Bibli
 
 
 async def _delegate(agent: _Agent, query: str, call: AgentCall) -> SearchResult:
-    output = await _run_subagent(agent, query, call)
-    run = summarize_searches(output)
+    handler = agent.run(user_msg=query)
+    output = await _follow_subagent(handler, call)
+    run = await summarize_searches(handler.ctx, call.ledger, output)
     answer = cite_reply(str(output), run, call.ledger)
     result = _show_report(answer, call.ledger.bibliography)
     found = [source for source in answer.sources if source.cited or source.number in run.found]
     return _with_findings(result, found, has_asked=run.has_asked)
 
 
-async def _run_subagent(agent: _Agent, query: str, call: AgentCall) -> AgentOutput:
+async def _follow_subagent(handler: WorkflowHandler, call: AgentCall) -> AgentOutput:
     """Its events are read as they come, since a parallel subagent may read its notes before it ends."""
-    handler = agent.run(user_msg=query)
     with lend_ledger(call.ledger, handler.ctx):
         try:
             async for event in handler.stream_events(expose_internal=True):

@@ -3,10 +3,11 @@
 from typing import TYPE_CHECKING
 
 from llama_index.core.agent.workflow import AgentOutput, ToolCallResult
+from llama_index.core.workflow import Context
 
 from llama_index.llms.shannon.agents.calls import SEARCH_WAS_ASKED
 from llama_index.llms.shannon.agents.storage import load_ledger, save_records
-from llama_index.llms.shannon.agents.transcript import read_thread
+from llama_index.llms.shannon.agents.transcript import find_unlisted_pages, read_thread
 from shannon_search import Answer
 from shannon_search.integration import TOOL_NAME, Ledger, Run, warn_the_caller
 
@@ -50,7 +51,7 @@ async def answer_from_run(handler: "WorkflowHandler") -> Answer:
     await read_thread(handler.ctx, ledger, output)
     if ledger.dump_records() != before:
         await save_records(handler.ctx, ledger)
-    return cite_reply(str(output), summarize_searches(output), ledger)
+    return cite_reply(str(output), await summarize_searches(handler.ctx, ledger, output), ledger)
 
 
 def cite_reply(text: str, run: Run, ledger: Ledger) -> Answer:
@@ -60,17 +61,19 @@ def cite_reply(text: str, run: Run, ledger: Ledger) -> Answer:
         warn_the_caller(
             f"The answer's {', '.join(ambiguous)} cannot be linked, since a tool has shown the model such "
             "markers in a numbering of its own. Give the agent each retriever and subagent through "
-            "cited_tool, and remove footnote markers from the results of other tools.",
+            "cited_tool, remove footnote markers from the results of other tools, and pass a thread's "
+            "Context along with its memory.",
             UserWarning,
         )
     return answer
 
 
-def summarize_searches(output: AgentOutput) -> Run:
+async def summarize_searches(ctx: Context, ledger: Ledger, output: AgentOutput) -> Run:
     """Return what the run's tools have asked for and found."""
     if output.response.additional_kwargs.get("search_status", "off") != "off":
         raise ValueError(f"{_TWO_NUMBERINGS} the agent's LLM searched too. Turn its web_search off.")
     run = Run(has_asked=any(map(_is_search, output.tool_calls)))
+    run.note_sources(await find_unlisted_pages(ctx, ledger, output))
     for call in output.tool_calls:
         # A run that a `return_direct` tool ends keeps that tool's output alone.
         match call.tool_output.raw_output if isinstance(call, ToolCallResult) else output.raw:

@@ -11,6 +11,7 @@ from llama_index.core.base.llms.types import ChatMessage, ToolCallBlock
 from llama_index.core.memory import BaseMemory
 from llama_index.core.workflow import Context
 
+from llama_index.llms.shannon.agents.storage import list_agents
 from shannon_search import Answer
 from shannon_search.integration import Ledger, may_hold_markers
 
@@ -22,20 +23,23 @@ _REACT_CALL = re.compile(
 
 async def read_thread(ctx: Context, ledger: Ledger, output: AgentOutput | None = None) -> None:
     """Read the earlier turns and the present run. `output` is that run's, if it has ended."""
-    history = await _list_history(ctx)
-    start = max((position for position, each in enumerate(history) if each.role == "user"), default=0)
-    _read_messages(history[:start], ledger)
+    earlier, messages = await _split_history(ctx)
+    _read_messages(earlier, ledger)
     # The run's own list of calls is whole even where the memory has dropped or summarized them.
     for call in output.tool_calls if output else await ctx.store.get("current_tool_calls", default=[]):
         if isinstance(call, ToolCallResult):
             _read_call(call.tool_kwargs, call.tool_output.content, ledger)
-    messages = [*history[start:], *await ctx.store.get("scratchpad", default=[])]
-    if output and not all(isinstance(call, ToolCallResult) for call in output.tool_calls):
-        # A `return_direct` tool has ended the run, and its result is stored as if the model had written it.
+    if output and _was_returned_directly(output):  # that result is stored as if the model had written it
         _read_messages((each for each in messages if each.content != str(output)), ledger)
         ledger.read_result(str(output), _find_strings([call.tool_kwargs for call in output.tool_calls]))
     else:
         _read_messages(messages, ledger)
+
+
+async def find_unlisted_pages(ctx: Context, ledger: Ledger, output: AgentOutput) -> set[int]:
+    """Return the pages that a run has found, if a `return_direct` tool has left them out of its output."""
+    _, messages = await _split_history(ctx) if _was_returned_directly(output) else ([], [])
+    return ledger.find_listed_pages("\n".join(each.content or "" for each in messages))
 
 
 def read_event(event: object, ledger: Ledger) -> None:
@@ -48,18 +52,31 @@ def read_event(event: object, ledger: Ledger) -> None:
 
 async def find_numbers_in_memory(ctx: Context) -> list[int]:
     """Return the numbers of all markers that the model may be sent from its memory."""
-    memory: BaseMemory | None = await ctx.store.get("memory", default=None)
-    if memory is None:
+    memory = await ctx.store.get("memory", default=None)
+    if not isinstance(memory, BaseMemory):
         return []
     recalled = await memory.aget(input=await ctx.store.get("user_msg_str", default=None))
     texts = [each.content or "" for each in (*recalled, *await _list_history(ctx)) if each.role != "user"]
     return [number for text in texts for number in Answer.from_text(text, []).unresolved_numbers]
 
 
+def _was_returned_directly(output: AgentOutput) -> bool:
+    return not all(isinstance(call, ToolCallResult) for call in output.tool_calls)
+
+
+async def _split_history(ctx: Context) -> tuple[list[ChatMessage], list[ChatMessage]]:
+    """Return the messages of the earlier turns, and those of the present run."""
+    history = await _list_history(ctx)
+    start = max((position for position, each in enumerate(history) if each.role == "user"), default=0)
+    # A workflow that is no agent may keep anything under this name.
+    scratchpad = await ctx.store.get("scratchpad", default=[]) if list_agents(ctx) else []
+    return history[:start], [*history[start:], *scratchpad]
+
+
 async def _list_history(ctx: Context) -> list[ChatMessage]:
-    memory: BaseMemory | None = await ctx.store.get("memory", default=None)
+    memory = await ctx.store.get("memory", default=None)
     with suppress(ValueError):  # a vector memory gives only the messages that match an input
-        return await memory.aget_all() if memory else []
+        return await memory.aget_all() if isinstance(memory, BaseMemory) else []
     return []
 
 
