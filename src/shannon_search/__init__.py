@@ -18,6 +18,7 @@ _HOMES = {
     "MalformedReplyError": "errors",
     "NoSourcesError": "errors",
     "NoSourcesWarning": "errors",
+    "Scores": "answer",
     "SearchLimitError": "errors",
     "SearchStatus": "answer",
     "SearchTool": "tool",
@@ -25,12 +26,23 @@ _HOMES = {
     "ShannonError": "errors",
     "Source": "answer",
     "ToolCall": "answer",
+    "UnsupportedAnswerError": "errors",
     "Usage": "answer",
     "Verdict": "answer",
 }
 
 if TYPE_CHECKING:
-    from shannon_search.answer import Answer, Citation, Claim, SearchStatus, Source, ToolCall, Usage, Verdict
+    from shannon_search.answer import (
+        Answer,
+        Citation,
+        Claim,
+        Scores,
+        SearchStatus,
+        Source,
+        ToolCall,
+        Usage,
+        Verdict,
+    )
     from shannon_search.bibliography import Bibliography
     from shannon_search.client import ShannonClient
     from shannon_search.errors import (
@@ -40,6 +52,7 @@ if TYPE_CHECKING:
         NoSourcesWarning,
         SearchLimitError,
         ShannonError,
+        UnsupportedAnswerError,
     )
     from shannon_search.events import Event
     from shannon_search.extraction import Cited, Extraction, ExtractionError, FieldCitation
@@ -71,6 +84,7 @@ __all__ = [
     "MalformedReplyError",
     "NoSourcesError",
     "NoSourcesWarning",
+    "Scores",
     "SearchLimitError",
     "SearchStatus",
     "SearchTool",
@@ -78,6 +92,7 @@ __all__ = [
     "ShannonError",
     "Source",
     "ToolCall",
+    "UnsupportedAnswerError",
     "Usage",
     "Verdict",
 ]

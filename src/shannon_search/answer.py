@@ -99,6 +99,11 @@ class Citation(_Frozen):
     """The source's own words that back the claim, or a part of it."""
     reason: _Text | None = None
     """One short sentence on why the verdict is not `"supported"`."""
+    moved_from: list[int] | None = Field(default=None, exclude_if=lambda numbers: numbers is None)
+    """None unless a `Gate` made this citation. It then lists the numbers that it replaced, if any."""
+
+    def __hash__(self) -> int:
+        return hash((self.number, self.start_index, self.end_index))  # Pydantic's own fails on a list
 
     @property
     def quote_url(self) -> str:
@@ -127,6 +132,19 @@ class Claim(_Frozen):
     """Where it starts: `answer.text[start_index:end_index]` is the claim with its markers."""
     end_index: int
     """Where it ends."""
+
+
+class Scores(_Frozen):
+    """How well an answer is cited, after ALCE (Gao et al., 2023). What is unchecked is in neither share."""
+
+    claims: int
+    """How many claims the answer has: cited or not, checked or not."""
+    unchecked: int
+    """How many of them could not be checked."""
+    recall: float | None
+    """The share of claims, cited or not, that are supported; None if no claim counts."""
+    precision: float | None
+    """The share of citations that are supported; None if no citation counts."""
 
 
 _ALWAYS_COUNTED = ("input_tokens", "output_tokens", "total_tokens")
@@ -252,6 +270,16 @@ class Answer(_Frozen):
     def uncited_claims(self) -> list[str]:
         """Return the text of each of the `claims` that cites no source."""
         return [claim.text for claim in self.claims if not claim.numbers]
+
+    def scores(self) -> Scores:
+        """Return the citation recall and precision of an answer that a `Verifier` or a `Gate` has checked.
+
+        Raises:
+            ValueError: A citation has no verdict.
+        """
+        from shannon_search.citations.grading import score_answer
+
+        return score_answer(self)
 
     def to_markdown(self, sources: ListedSources = "all") -> str:
         """Return the text with each marker as a link, then the list of sources and any verdicts.

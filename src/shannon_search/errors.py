@@ -7,6 +7,7 @@ openai.OpenAIError
     ├── IncompleteReplyError
     ├── MalformedReplyError
     ├── SearchLimitError
+    ├── UnsupportedAnswerError
     └── ExtractionError (defined beside `Extraction`)
 UserWarning
 └── NoSourcesWarning
@@ -60,6 +61,15 @@ class SearchLimitError(ShannonError):
         super().__init__(message)
         self.resets_at = resets_at
         """When searches are allowed again: for the daily limits, the next 00:00 UTC."""
+
+
+class UnsupportedAnswerError(ShannonError):
+    """A `Gate` has stopped an answer: under `on_failure="raise"`, or since `"remove"` would leave nothing."""
+
+    def __init__(self, message: str, answer: Answer) -> None:
+        super().__init__(message)
+        self.answer = answer
+        """The whole answer, with its verdicts."""
 
 
 class NoSourcesWarning(UserWarning):

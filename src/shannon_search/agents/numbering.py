@@ -1,10 +1,11 @@
 """An agent's numbering, which lasts for a thread, and what one run of the agent adds to it."""
 
 from collections.abc import Container, Iterable, Sequence
+from operator import not_
 from secrets import token_urlsafe
 from typing import Any, Literal
 
-from pydantic import BaseModel, model_validator
+from pydantic import BaseModel, Field, model_validator
 
 from shannon_search.agents.marker_memory import numbers_in
 from shannon_search.answer import Answer, SearchStatus, Source
@@ -15,6 +16,15 @@ RECENT_SOURCES = 10
 
 If every answer listed them all, a thread would grow with the square of its turns.
 """
+
+
+class Feedback(BaseModel):
+    """A gate's note on a draft, to which the model has replied with tool calls."""
+
+    messages: list[tuple[str, str]]
+    """The roles and texts of the draft and the note."""
+    reply_id: str | None
+    """The id of that reply. The model is sent the two before it, until the run ends."""
 
 
 class Run(BaseModel):
@@ -34,6 +44,9 @@ class Run(BaseModel):
     """The numbers of the sources that were shown."""
     last_read: str | None = None
     """The id of the last message whose findings are in the fields above."""
+    revisions: int = Field(default=0, exclude_if=not_)
+    """How many a gate has asked for."""
+    feedback: Feedback | None = Field(default=None, exclude_if=not_)
 
     @model_validator(mode="before")
     @classmethod

@@ -66,13 +66,11 @@ class Verifier:
         and its own source backs a part of it. It then gains a `quote`, and any other a `reason`. A source's
         `text` is read in place of its page. If it has neither text nor URL, its earlier verdicts stand.
         """
-        urls = _urls_to_read(answer)
-        return self._add_verdicts(answer, self._reader.read(urls) if urls else {})
+        return self._add_verdicts(answer, self._read(urls_to_read(answer)))
 
     async def averify(self, answer: Cited) -> Cited:
         """The async form of `verify`."""
-        urls = _urls_to_read(answer)
-        pages = await self._reader.aread(urls) if urls else {}
+        pages = await self._aread(urls_to_read(answer))
         return await asyncio.to_thread(self._add_verdicts, answer, pages)
 
     def check(self, claim: str, page_text: str) -> Check:
@@ -81,6 +79,12 @@ class Verifier:
             if not isinstance(value, str):
                 raise TypeError(f"{name} must be a string, not {type(value).__name__}")
         return ask_judge(self._judge, [(claim, page_text)])[0]
+
+    def _read(self, urls: list[str]) -> Mapping[str, str]:
+        return self._reader.read(urls) if urls else {}
+
+    async def _aread(self, urls: list[str]) -> Mapping[str, str]:
+        return await self._reader.aread(urls) if urls else {}
 
     def _add_verdicts(self, answer: Cited, pages: Mapping[str, str]) -> Cited:
         cited: Sequence[AnyCitation] = answer.citations
@@ -123,7 +127,8 @@ def _own_texts(answer: Answer | Extraction[Any]) -> dict[int, str]:
     return {source.number: source.text for source in answer.sources if source.text and source.text.strip()}
 
 
-def _urls_to_read(answer: Answer | Extraction[Any]) -> list[str]:
+def urls_to_read(answer: Answer | Extraction[Any]) -> list[str]:
+    """Return the address of each cited source that brings no text of its own."""
     if not isinstance(answer, Answer | Extraction):
         raise TypeError(
             f"expected an Answer, not {type(answer).__name__}; `answer_from` gets one from a reply. "

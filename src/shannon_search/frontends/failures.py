@@ -14,6 +14,7 @@ UNFINISHED = "The answer could not be completed."
 # By class name, which covers the errors of other vendors' SDKs and of frameworks that we cannot import.
 _ADVICE = {
     "NoSourcesError": "The search found no sources. Reword the question, or try again later.",
+    "UnsupportedAnswerError": "The sources did not back the answer. Reword the question.",
     "ContextOverflowError": "The conversation is too long. Start a new one.",
     "RateLimitError": "The service is busy. Try again in a moment.",
     "APITimeoutError": "The answer took too long. Try again.",

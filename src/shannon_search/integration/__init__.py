@@ -5,7 +5,14 @@ Nothing here is promised to users.
 
 from shannon_search.agents.ledger import Ledger
 from shannon_search.agents.marker_memory import MarkerMemory, may_hold_markers, numbers_in
-from shannon_search.agents.numbering import Run, final_answer, new_run_id, new_search_id, search_status_of
+from shannon_search.agents.numbering import (
+    Feedback,
+    Run,
+    final_answer,
+    new_run_id,
+    new_search_id,
+    search_status_of,
+)
 from shannon_search.agents.search_web import (
     TOOL_DESCRIPTION,
     TOOL_NAME,
@@ -23,6 +30,7 @@ from shannon_search.agents.team import Team, merge_bibliographies, merge_markers
 from shannon_search.agents.tool_scope import Findings, RunLimitError, ToolScope, current_scope
 from shannon_search.allowance.no_sources import warn_the_caller
 from shannon_search.call import Call
+from shannon_search.citations.grading import find_failures
 from shannon_search.citations.read.markers import Marker
 from shannon_search.citations.read.resolve import for_text
 from shannon_search.citations.read.thinking import after_thinking
@@ -42,9 +50,15 @@ from shannon_search.integration.context import (
     Window,
     build_context,
     check_question,
-    check_verifier,
 )
 from shannon_search.integration.documents import Passage, SourceDocument, documents_by_source, make_passage
+from shannon_search.integration.drafts import Drafts, check_verifier_and_gate
+from shannon_search.integration.evaluation import (
+    SEARCHING_JUDGE,
+    make_judge,
+    report_schema,
+    verifier_or_default,
+)
 from shannon_search.integration.message_form import (
     beside_text,
     dump_result,
@@ -87,6 +101,7 @@ __all__ = [
     "ALL_FILTERED_OUT",
     "CITED_FUNCTION",
     "HOW_TO_CITE",
+    "SEARCHING_JUDGE",
     "SEARCHING_WRITER",
     "TEAM_LOCK",
     "TOOL_DESCRIPTION",
@@ -98,7 +113,9 @@ __all__ = [
     "Content",
     "Context",
     "Delta",
+    "Drafts",
     "EventStream",
+    "Feedback",
     "Findings",
     "HoldsClient",
     "Json",
@@ -134,7 +151,7 @@ __all__ = [
     "build_context",
     "check_question",
     "check_tool_naming",
-    "check_verifier",
+    "check_verifier_and_gate",
     "count_web_documents",
     "current_scope",
     "disarm_markers",
@@ -142,6 +159,7 @@ __all__ = [
     "dump_result",
     "extraction_from",
     "final_answer",
+    "find_failures",
     "flatten_params",
     "for_text",
     "forcing_params",
@@ -149,6 +167,7 @@ __all__ = [
     "function_call",
     "function_choice",
     "in_numbering",
+    "make_judge",
     "make_passage",
     "may_hold_markers",
     "merge_bibliographies",
@@ -166,6 +185,7 @@ __all__ = [
     "remove_old_markers",
     "report_limit",
     "report_result",
+    "report_schema",
     "resolve_cited",
     "restore_answer",
     "restore_result",
@@ -175,6 +195,7 @@ __all__ = [
     "search_result",
     "search_status_of",
     "translate_markers",
+    "verifier_or_default",
     "warn_the_caller",
     "was_edited",
     "was_filtered_out",

@@ -160,9 +160,3 @@ def check_question(question: str) -> str:
     if not question.strip():
         raise ValueError("There is no question to retrieve for: the text of the last user message is blank.")
     return question
-
-
-def check_verifier(verifier: object) -> None:
-    """Raise before an answer is paid for that could then not be verified."""
-    if verifier is not None and (isinstance(verifier, type) or not hasattr(verifier, "averify")):
-        raise TypeError(f"verifier must be a Verifier, such as `Verifier()`, not {verifier!r:.80}.")

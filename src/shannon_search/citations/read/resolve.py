@@ -20,7 +20,7 @@ from shannon_search.citations.read.statements import Statements
 
 # Building a whole list in one call takes half the time of building each model.
 _SOURCES, _CITATIONS = TypeAdapter(list[Source]), TypeAdapter(list[Citation])
-_CHECK = {"verdict", "quote", "reason"}
+_CHECK = {"verdict", "quote", "reason", "moved_from"}
 
 
 class Cited(NamedTuple):

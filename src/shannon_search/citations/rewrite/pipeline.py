@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 
-from shannon_search.answer import Answer, Citation, Source
+from shannon_search.answer import Answer, Citation, Claim, Source
 from shannon_search.citations.read.annotations import find_overlap
 from shannon_search.citations.read.claims import best_citation
 from shannon_search.citations.read.markers import in_doubt, is_sign, with_numbers
@@ -60,8 +60,26 @@ def drop_sources(answer: Answer, numbers: Collection[int]) -> Answer:
     return _rewrite(answer, kept, lambda number: None if number in dropped else number, dropped)
 
 
+def drop_claims(answer: Answer, claims: Iterable[Claim]) -> Answer:
+    """Return `answer` without those claims, or the bullets, rows and headings that they leave empty."""
+    sources = {source.number: source for source in answer.sources}
+    spans = [(claim.start_index, claim.end_index) for claim in claims]
+    return mark_cited(_rewrite(answer, sources, lambda number: number, claims=spans))
+
+
+def mark_cited(answer: Answer) -> Answer:
+    """Return `answer` with each source's `cited` in step with the citations."""
+    cited = {citation.number for citation in answer.citations}
+    sources = [source.model_copy(update={"cited": source.number in cited}) for source in answer.sources]
+    return answer.model_copy(update={"sources": sources})
+
+
 def _rewrite(
-    answer: Answer, successors: Mapping[int, Source], new_number: _NewNumber, dropped: Collection[int] = ()
+    answer: Answer,
+    successors: Mapping[int, Source],
+    new_number: _NewNumber,
+    dropped: Collection[int] = (),
+    claims: Collection[Span] = (),
 ) -> Answer:
     """Collect the edits to markers, claims, references and links, and apply them all at once."""
     text = answer.text
@@ -71,7 +89,8 @@ def _rewrite(
         place.start: _rewrite_marker(text[place.start : place.end], place, new_number) for place in places
     }
     gone = {source.number for source in answer.sources} - successors.keys()
-    lost_claims = _claims_resting_on(dropped, reading, places) if dropped else []
+    lost_claims = _erasable(reading, [*claims, *_claims_resting_on(dropped, places)])
+    places = [place for place in places if find_overlap(lost_claims, place.start, place.end) is None]
 
     citing = [place[:2] for place in places if any(each.number in successors for each in place.citations)]
     edits = erasures(reading, [*lost_claims, *references_to(reading, gone)], citing)
@@ -93,12 +112,12 @@ def _rewrite(
             if each.number in successors:
                 by_number.setdefault(successors[each.number].number, []).append(each)
         for each in map(best_citation, by_number.values()):
-            citations.append(edited.move(each, place.start, markers[place.start], successors[each.number]))
+            moved = edited.move(each, place.start, markers[place.start], successors[each.number])
+            if each.moved_from:
+                moved = moved.model_copy(update={"moved_from": _new_numbers(each.moved_from, new_number)})
+            citations.append(moved)
     still_unresolved = {
-        number
-        for place in places
-        for number in place.unresolved
-        if new_number(number) is not None and find_overlap(lost_claims, place.start, place.end) is None
+        number for place in places for number in place.unresolved if new_number(number) is not None
     }
     return answer.model_copy(
         update={
@@ -110,13 +129,16 @@ def _rewrite(
     )
 
 
-def _claims_resting_on(dropped: Collection[int], reading: Reading, places: list[Place]) -> list[Span]:
+def _claims_resting_on(dropped: Collection[int], places: list[Place]) -> set[Span]:
     citations = [citation for place in places for citation in place.citations]
     claims = {(each.claim_start, each.claim_end) for each in citations}
     backed = {(each.claim_start, each.claim_end) for each in citations if each.number not in dropped}
-    # The rows below a table's header need it. It is erased when they have all gone.
-    headers = {block.lines[0] for block in reading.layout.blocks if block.kind == "header"}
-    return sorted(claims - backed - headers)
+    return claims - backed
+
+
+def _erasable(reading: Reading, claims: Collection[Span]) -> list[Span]:
+    """Leave out a table's header, which the rows below need. It is erased when they have all gone."""
+    return sorted({*claims} - {block.lines[0] for block in reading.layout.blocks if block.kind == "header"})
 
 
 def _new_numbers(numbers: Iterable[int], new_number: _NewNumber) -> list[int]:
