@@ -8,6 +8,7 @@ with needs_extra("langchain"):
     from langchain_shannon.chat_models import ChatShannon
     from langchain_shannon.cited_tools import cited_tool
     from langchain_shannon.documents import sources_from
+    from langchain_shannon.evaluation import ModelJudge, citation_evaluator
     from langchain_shannon.events.streams import acited_events, cited_events
     from langchain_shannon.messages import answer_from, documents_from, message_from
     from langchain_shannon.retrievers import ShannonRetriever
@@ -16,11 +17,13 @@ with needs_extra("langchain"):
 
 __all__ = [
     "ChatShannon",
+    "ModelJudge",
     "ShannonCallbackHandler",
     "ShannonRetriever",
     "ShannonSearchTool",
     "acited_events",
     "answer_from",
+    "citation_evaluator",
     "cited_events",
     "cited_tool",
     "create_cited_chain",

@@ -12,23 +12,26 @@ from langchain_core.runnables import Runnable, RunnableConfig, RunnableParallel
 from langchain_core.runnables.config import merge_configs
 
 from langchain_shannon.cited_prompt import Conversation, Prompt, check_prompt
-from langchain_shannon.cited_stream import closing_chunk, join_chunks, without_ending
+from langchain_shannon.cited_stream import as_only_chunk, closing_chunk, join_chunks, without_ending
 from langchain_shannon.documents import passages_from
 from langchain_shannon.messages import with_citations
+from langchain_shannon.messages.revising import with_text, with_tokens_of
+from langchain_shannon.unstreamed import unstreamed
 from langchain_shannon.writers import find_models, has_searched, will_search
 from shannon_search import Answer
 from shannon_search.integration import (
     SEARCHING_WRITER,
     Context,
+    Drafts,
     Json,
     Window,
     build_context,
-    check_verifier,
+    check_verifier_and_gate,
     count_web_documents,
 )
 
 if TYPE_CHECKING:
-    from shannon_search.evidence import Verifier
+    from shannon_search.evidence import Gate, Verifier
 
 SOURCES_EVENT = "shannon_sources"
 """The custom event that lists the numbered sources, without their text, before the writer starts."""
@@ -40,7 +43,7 @@ def create_cited_chain(
     model: Runnable[LanguageModelInput, AIMessage],
     retrievers: RetrieverLike | Sequence[RetrieverLike],
     verifier: "Verifier | None" = None,
-    *,
+    gate: "Gate | None" = None,
     prompt: str | BasePromptTemplate[Any] | None = None,
 ) -> Runnable[LanguageModelInput, AIMessage]:
     """Return a chain that answers from your documents and the web, with citations in one numbering.
@@ -55,6 +58,8 @@ def create_cited_chain(
         model: Any chat model, with search off.
         retrievers: One or several, such as a vector store's and `ShannonRetriever`.
         verifier: Checks each citation before the answer is returned.
+        gate: In its place: also repairs the citations, and has the model revise what fails. A stream is
+            then one chunk.
         prompt: Instructions to add to ours; or, in their place, a template with `context` and `question`.
 
     Raises:
@@ -80,9 +85,9 @@ def create_cited_chain(
             raise TypeError(
                 f"{type(each).__name__} is no retriever. For a vector store, call as_retriever()."
             )
-    check_verifier(verifier)
+    check_verifier_and_gate(verifier, gate)
     check_prompt(prompt)
-    return CitedChain(model, listed, verifier, prompt)
+    return CitedChain(model, listed, verifier, gate, prompt)
 
 
 class CitedChain(Runnable[LanguageModelInput, AIMessage]):
@@ -93,13 +98,14 @@ class CitedChain(Runnable[LanguageModelInput, AIMessage]):
         model: Runnable[LanguageModelInput, AIMessage],
         retrievers: Sequence[RetrieverLike],
         verifier: "Verifier | None",
+        gate: "Gate | None",
         prompt: Prompt,
     ) -> None:
         self._model = model
         self._retrievers: Runnable[str, Json] = RunnableParallel(
             {str(position): each for position, each in enumerate(retrievers)}
         )
-        self._verifier = verifier
+        self._verifier, self._gate = verifier, gate
         self._prompt = prompt
 
     def invoke(
@@ -109,7 +115,12 @@ class CitedChain(Runnable[LanguageModelInput, AIMessage]):
 
         def run(given: LanguageModelInput, run_manager: object, config: RunnableConfig) -> AIMessage:
             context, messages = self._retrieve(given, config, kwargs)
-            return self._cite(self._model.invoke(messages, _for_writer(config), **kwargs), context)
+            drafts, replies = Drafts(self._verifier, self._gate), []
+            while True:
+                reply = self._model.invoke([*messages, *drafts.feedback], self._for_writer(config), **kwargs)
+                replies.append(_check_reply(reply))
+                if answer := drafts.submit(context.cite(str(reply.text))):
+                    return _finish(replies, answer, context)
 
         return self._call_with_config(run, input, config)
 
@@ -120,9 +131,13 @@ class CitedChain(Runnable[LanguageModelInput, AIMessage]):
 
         async def run(given: LanguageModelInput, run_manager: object, config: RunnableConfig) -> AIMessage:
             context, messages = await self._aretrieve(given, config, kwargs)
-            return await self._acite(
-                await self._model.ainvoke(messages, _for_writer(config), **kwargs), context
-            )
+            drafts, replies = Drafts(self._verifier, self._gate), []
+            while True:
+                prompt: list[Any] = [*messages, *drafts.feedback]
+                reply = await self._model.ainvoke(prompt, self._for_writer(config), **kwargs)
+                replies.append(_check_reply(reply))
+                if answer := await drafts.asubmit(context.cite(str(reply.text))):
+                    return _finish(replies, answer, context)
 
         return await self._acall_with_config(run, input, config)
 
@@ -130,11 +145,14 @@ class CitedChain(Runnable[LanguageModelInput, AIMessage]):
         self, input: LanguageModelInput, config: RunnableConfig | None = None, **kwargs: Any
     ) -> Iterator[AIMessage]:
         """Yield the writer's chunks, and then one with the citations."""
+        if self._gate:
+            yield as_only_chunk(self.invoke(input, config, **kwargs))
+            return
 
         def run(_: object, run_manager: object, config: RunnableConfig) -> Iterator[AIMessage]:
             context, messages = self._retrieve(input, config, kwargs)
             chunks = []
-            for chunk in self._model.stream(messages, _for_writer(config), **kwargs):
+            for chunk in self._model.stream(messages, self._for_writer(config), **kwargs):
                 chunks.append(_check_reply(chunk))
                 yield without_ending(chunk)
             reply = join_chunks(chunks)
@@ -146,6 +164,9 @@ class CitedChain(Runnable[LanguageModelInput, AIMessage]):
         self, input: LanguageModelInput, config: RunnableConfig | None = None, **kwargs: Any
     ) -> AsyncIterator[AIMessage]:
         """Like `stream`, asynchronously."""
+        if self._gate:
+            yield as_only_chunk(await self.ainvoke(input, config, **kwargs))
+            return
 
         async def inputs() -> AsyncIterator[LanguageModelInput]:
             yield input
@@ -153,7 +174,7 @@ class CitedChain(Runnable[LanguageModelInput, AIMessage]):
         async def run(_: object, run_manager: object, config: RunnableConfig) -> AsyncIterator[AIMessage]:
             context, messages = await self._aretrieve(input, config, kwargs)
             chunks = []
-            async for chunk in self._model.astream(messages, _for_writer(config), **kwargs):
+            async for chunk in self._model.astream(messages, self._for_writer(config), **kwargs):
                 chunks.append(_check_reply(chunk))
                 yield without_ending(chunk)
             reply = join_chunks(chunks)
@@ -196,15 +217,14 @@ class CitedChain(Runnable[LanguageModelInput, AIMessage]):
 
     def _cite(self, reply: AIMessage, context: Context) -> AIMessage:
         answer = context.cite(str(_check_reply(reply).text))
-        return _finish(reply, self._verifier.verify(answer) if self._verifier else answer, context)
+        return _finish([reply], self._verifier.verify(answer) if self._verifier else answer, context)
 
     async def _acite(self, reply: AIMessage, context: Context) -> AIMessage:
         answer = context.cite(str(_check_reply(reply).text))
-        return _finish(reply, await self._verifier.averify(answer) if self._verifier else answer, context)
+        return _finish([reply], await self._verifier.averify(answer) if self._verifier else answer, context)
 
-
-def _for_writer(config: RunnableConfig) -> RunnableConfig:
-    return merge_configs(config, {"tags": [WRITER_TAG]})
+    def _for_writer(self, config: RunnableConfig) -> RunnableConfig:
+        return merge_configs(unstreamed(config) if self._gate else config, {"tags": [WRITER_TAG]})
 
 
 def _describe_sources(context: Context) -> Json:
@@ -220,7 +240,8 @@ def _check_reply(reply: object) -> AIMessage:
     return reply
 
 
-def _finish(reply: AIMessage, answer: Answer, context: Context) -> AIMessage:
-    cited = with_citations(reply, answer)
+def _finish(replies: list[AIMessage], answer: Answer, context: Context) -> AIMessage:
+    *drafts, reply = replies
+    cited = with_citations(with_tokens_of(with_text(reply, answer.text), drafts), answer)
     metadata = {**cited.response_metadata, "passages_cut": context.passages_cut}
     return cited.model_copy(update={"response_metadata": metadata})

@@ -44,6 +44,11 @@ def closing_chunk(reply: AIMessage, cited: AIMessage) -> AIMessageChunk:
     )
 
 
+def as_only_chunk(message: AIMessage) -> AIMessageChunk:
+    """Return a cited message as a whole stream."""
+    return _as_chunk(message).model_copy(update={"chunk_position": "last"})
+
+
 def _as_chunk(message: AIMessage) -> AIMessageChunk:
     """A model that cannot stream gives its whole message, to which no chunk can be added."""
     if isinstance(message, AIMessageChunk):

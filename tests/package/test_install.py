@@ -12,7 +12,7 @@ pytestmark = pytest.mark.package
 
 def test_the_wheel_holds_types_and_pages_and_leaves_the_namespaces_open(wheel):
     names = set(zipfile.ZipFile(wheel).namelist())
-    parts = ("llms", "retrievers", "query_engine", "tools")
+    parts = ("llms", "retrievers", "query_engine", "tools", "evaluation")
     packages = ["shannon_search", "langchain_shannon", *(f"llama_index/{part}/shannon" for part in parts)]
     assert names >= {f"{package}/py.typed" for package in packages} | {
         "shannon_search/testing/pages/green-tea.md"

@@ -17,7 +17,10 @@ PACKAGES = [
     "shannon_search.testing",
     "langchain_shannon",
     "langchain_shannon.middleware",
-    *(f"llama_index.{part}.shannon" for part in ("llms", "retrievers", "query_engine", "tools")),
+    *(
+        f"llama_index.{part}.shannon"
+        for part in ("llms", "retrievers", "query_engine", "tools", "evaluation")
+    ),
 ]
 
 

@@ -15,6 +15,7 @@ from langchain_shannon.chains import SOURCES_EVENT, WRITER_TAG
 from langchain_shannon.events import writing
 from langchain_shannon.events.outcome import Outcome
 from langchain_shannon.events.places import Place, Places
+from langchain_shannon.unstreamed import NO_STREAM_TAG
 from shannon_search import Source
 from shannon_search.integration import EventStream, Relay
 
@@ -144,8 +145,8 @@ class Observer(ShannonCallbackHandler):
 
     def _start_writer(self, request: writing.Writing, run: dict[str, Any]) -> None:
         self._request, self._has_streamed = request, False
-        # PIIMiddleware sets this tag, since it redacts the reply afterwards.
-        self._writer = None if "nostream" in (run.get("tags") or ()) else run["run_id"]
+        # A gate and PIIMiddleware set this tag, since they may change the reply afterwards.
+        self._writer = None if NO_STREAM_TAG in (run.get("tags") or ()) else run["run_id"]
         self._outcome.note_writer(sources := list(request.list_sources()))
         self._relay.send(self._stream.discard_text())
         self._stream.recall_sources(sources)

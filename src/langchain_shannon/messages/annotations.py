@@ -18,7 +18,7 @@ WRITER = "shannon_writer"
 
 _ANSWER_KEYS = {"sources", "citations", "unresolved_numbers", "search_status"}
 _OUR_KEYS = {*_ANSWER_KEYS, "text_length", "text_digest", "model_provider", WRITER}
-_EXTRAS = ("number", "page", "claim", "claim_start", "claim_end", "verdict", "reason")
+_EXTRAS = ("number", "page", "claim", "claim_start", "claim_end", "verdict", "reason", "moved_from")
 _OFFSETS = ("start_index", "end_index", "claim_start", "claim_end")
 
 

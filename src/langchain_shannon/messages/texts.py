@@ -20,9 +20,10 @@ def texts_of(message: BaseMessage) -> list[str]:
     return texts
 
 
-def written_in(reply: AIMessage) -> list[str]:
+def written_in(reply: BaseMessage) -> list[str]:
     """Return its texts, also joined as a tool may return them: all its blocks, and each call's arguments."""
-    calls = [AIMessage("", tool_calls=[call]) for call in reply.tool_calls if len(call["args"]) > 1]
+    made = reply.tool_calls if isinstance(reply, AIMessage) else []
+    calls = [AIMessage("", tool_calls=[call]) for call in made if len(call["args"]) > 1]
     return list(
         dict.fromkeys([*texts_of(reply), str(reply.text), *(" ".join(texts_of(each)) for each in calls)])
     )

@@ -4,17 +4,15 @@ from collections.abc import Awaitable, Callable
 from typing import TYPE_CHECKING, Any, Unpack
 
 from langchain.agents.middleware.types import AgentMiddleware, ModelRequest, ModelResponse, ToolCallRequest
-from langchain_core.messages import BaseMessage, ToolMessage
+from langchain_core.messages import ToolMessage
 from langchain_core.runnables import RunnableConfig, ensure_config
 from langchain_core.tools import ToolException
 from langgraph.runtime import Runtime
 from langgraph.types import Command
 
 from langchain_shannon.cited_tools import CitedTool
-from langchain_shannon.events.writing import Writing
+from langchain_shannon.middleware.drafting import Drafting
 from langchain_shannon.middleware.finished_subagents import admitting_finished_subagents
-from langchain_shannon.middleware.reconciling import prepare_for_model
-from langchain_shannon.middleware.replies import Reply
 from langchain_shannon.middleware.results import limit_message, with_scope_findings
 from langchain_shannon.middleware.second_numbering import refuse_second_numbering
 from langchain_shannon.middleware.state import CitedState
@@ -23,10 +21,16 @@ from langchain_shannon.middleware.thread import Thread
 from langchain_shannon.middleware.turns import has_turn_ended
 from langchain_shannon.tools import ShannonSearchTool
 from shannon_search import Bibliography, ShannonClient
-from shannon_search.integration import RunLimitError, SearchKwargs, ToolScope, current_scope
+from shannon_search.integration import (
+    RunLimitError,
+    SearchKwargs,
+    ToolScope,
+    check_verifier_and_gate,
+    current_scope,
+)
 
 if TYPE_CHECKING:
-    from shannon_search.evidence import Verifier
+    from shannon_search.evidence import Gate, Verifier
 
 _ToolResult = ToolMessage | Command[Any]
 
@@ -52,6 +56,8 @@ class ShannonMiddleware(AgentMiddleware[CitedState, Any, Any]):
             Past it, the model is told so.
         max_searches_per_team: The same for this agent and everything that runs inside its tools.
         verifier: Checks the final citations against their pages and passages.
+        gate: In place of `verifier`: also repairs the citations, and has the model revise what fails. It may
+            search again for that. No text is streamed before it has passed.
         handle_tool_error: As on any tool: tell the model of a failed search, instead of raising.
         client: A client to share with others, in place of the connection options.
         **options: The connection options of `shannon_search.ShannonClient`, request options such as
@@ -77,6 +83,7 @@ class ShannonMiddleware(AgentMiddleware[CitedState, Any, Any]):
         max_searches_per_run: int | None = None,
         max_searches_per_team: int | None = None,
         verifier: "Verifier | None" = None,
+        gate: "Gate | None" = None,
         handle_tool_error: bool | str | Callable[[ToolException], str] = False,
         client: ShannonClient | None = None,
         **options: Unpack[SearchKwargs],
@@ -85,11 +92,12 @@ class ShannonMiddleware(AgentMiddleware[CitedState, Any, Any]):
         _check_limit("max_searches_per_team", max_searches_per_team)
         if verifier is not None and not (hasattr(verifier, "verify") and hasattr(verifier, "averify")):
             raise ValueError("verifier must be a shannon_search.evidence.Verifier.")
+        check_verifier_and_gate(verifier, gate)
         if unknown := sorted(options.keys() - SearchKwargs.__optional_keys__):
             raise ValueError(f"ShannonMiddleware takes no {', '.join(unknown)}.")
         self._run_limit = max_searches_per_run
         self._team_limit = max_searches_per_team
-        self._verifier = verifier
+        self._verifier, self._gate = verifier, gate
         self.tools = [_ThreadTool(client=client, handle_tool_error=handle_tool_error, **options)]
 
     def before_agent(self, state: CitedState, runtime: Runtime[Any]) -> dict[str, Any] | None:
@@ -113,13 +121,13 @@ class ShannonMiddleware(AgentMiddleware[CitedState, Any, Any]):
         self, request: ModelRequest[Any], handler: Callable[[ModelRequest[Any]], ModelResponse[Any]]
     ) -> ModelResponse[Any]:
         """Send the history with other people's markers disarmed, and put citations on a final reply."""
-        thread = Thread(request.state)
-        with _writing(request, thread).entered():
-            response = handler(_prepare_request(request, thread))
-        reply = Reply(response, thread, _history_of(request))
-        if self._verifier and reply.answer:
-            return reply.finish(self._verifier.verify(reply.extraction() or reply.answer))
-        return reply.finish(None)
+        refuse_second_numbering(request, _ThreadTool)
+        drafting = Drafting(request, self._verifier, self._gate)
+        while True:
+            with drafting.next_call() as prepared:
+                response = handler(prepared)
+            if cited := drafting.review(response):
+                return cited
 
     async def awrap_model_call(
         self,
@@ -127,13 +135,13 @@ class ShannonMiddleware(AgentMiddleware[CitedState, Any, Any]):
         handler: Callable[[ModelRequest[Any]], Awaitable[ModelResponse[Any]]],
     ) -> ModelResponse[Any]:
         """Like `wrap_model_call`, asynchronously."""
-        thread = Thread(request.state)
-        with _writing(request, thread).entered():
-            response = await handler(_prepare_request(request, thread))
-        reply = Reply(response, thread, _history_of(request))
-        if self._verifier and reply.answer:
-            return reply.finish(await self._verifier.averify(reply.extraction() or reply.answer))
-        return reply.finish(None)
+        refuse_second_numbering(request, _ThreadTool)
+        drafting = Drafting(request, self._verifier, self._gate)
+        while True:
+            with drafting.next_call() as prepared:
+                response = await handler(prepared)
+            if cited := await drafting.areview(response):
+                return cited
 
     def wrap_tool_call(
         self, request: ToolCallRequest, handler: Callable[[ToolCallRequest], _ToolResult]
@@ -174,19 +182,3 @@ class ShannonMiddleware(AgentMiddleware[CitedState, Any, Any]):
 def _check_limit(name: str, limit: int | None) -> None:
     if limit is not None and (type(limit) is not int or limit < 0):
         raise ValueError(f"{name} must be a whole number from 0, not {limit!r}.")
-
-
-def _writing(request: ModelRequest[Any], thread: Thread) -> Writing:
-    return Writing(request.messages, lambda: thread.team.sources().values())
-
-
-def _prepare_request(request: ModelRequest[Any], thread: Thread) -> ModelRequest[Any]:
-    refuse_second_numbering(request, _ThreadTool)
-    history = thread.read_request(request.messages)
-    messages: list[Any] = [prepare_for_model(each, thread.team) for each in history]
-    return request.override(messages=messages)
-
-
-def _history_of(request: ModelRequest[Any]) -> list[BaseMessage]:
-    """Return the messages in which to look for passages. Middleware may trim those that the model is sent."""
-    return [*request.state["messages"], *request.messages]

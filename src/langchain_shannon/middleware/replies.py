@@ -52,8 +52,6 @@ class Reply:
             return
         refuse_searched(message)
         self._cited = with_passages(self._find_cited(message), history)
-        markers = MarkerMemory.of(written_in(message), {source.number: source for source in self._cited})
-        thread.note_reply(Findings(sources=self._cited, markers=markers))
         if (text := self._final_text(message)) is not None:
             self.answer = final_answer(text, thread.team.bibliography, thread.run, self._cited)
 
@@ -67,6 +65,8 @@ class Reply:
     def finish(self, verified: Answer | Extraction[Any] | None) -> ModelResponse[Any]:
         """Return the response with its sources, and with the verdicts of `verified`."""
         message, *results = self._response.result
+        markers = MarkerMemory.of(written_in(message), {source.number: source for source in self._cited})
+        self._thread.note_reply(Findings(sources=self._cited, markers=markers))
         if self.answer:
             answer = without_passages(verified if isinstance(verified, Answer) else self.answer)
             message, *results = _add_answer(self._response, answer)
@@ -77,7 +77,7 @@ class Reply:
         else:
             cited = [source.model_copy(update={"text": None}) for source in self._cited]
             message = with_findings(message, Findings(sources=cited))
-        if not (update := self._thread.new_markers()):
+        if not (update := self._thread.update_after_reply()):
             return replace(self._response, result=[message, *results])
         response = _ResponseWithUpdate([message, *results], self._response.structured_response)
         response.command = Command(update=update)

@@ -96,7 +96,13 @@ class Thread:
         else:
             self.team.remember(findings.markers)
 
-    def new_markers(self, last_read: str | None = None) -> dict[str, Any]:
+    def update_after_reply(self) -> dict[str, Any]:
+        """Return what a model step has changed in the state: its markers, and a gate's revisions."""
+        stored = self._state.get(RUN, {})
+        is_revising = self.run.feedback or stored.get("feedback")
+        return self._new_markers() | ({RUN: self.run.model_dump(mode="json")} if is_revising else {})
+
+    def _new_markers(self, last_read: str | None = None) -> dict[str, Any]:
         """Return the update that brings the stored memory of markers up to date."""
         news = self.team.markers_unknown_to(self._state.get(MARKERS))
         news.last_read = last_read
@@ -105,12 +111,16 @@ class Thread:
     def state_update(self, messages: Sequence[BaseMessage]) -> dict[str, Any]:
         """Return what has changed in the state. `messages` are its own, as `read` returned them."""
         self.run.last_read = messages[-1].id if messages else None
-        fields = {RUN: self.run.model_dump(), FINISHES: 0, BIBLIOGRAPHY: self.team.dump_bibliography()}
+        fields = {
+            RUN: self.run.model_dump(mode="json"),
+            FINISHES: 0,
+            BIBLIOGRAPHY: self.team.dump_bibliography(),
+        }
         update = {name: value for name, value in fields.items() if value != self._state.get(name)}
         pairs = zip(messages, self._state["messages"], strict=True)
         if renumbered := [new for new, old in pairs if new is not old]:
             update["messages"] = renumbered
-        return update | self.new_markers(self.run.last_read)
+        return update | self._new_markers(self.run.last_read)
 
     def _count_searches_without_ids(self, messages: Sequence[BaseMessage]) -> None:
         """Go on from a run of format 1 that stopped among its tools. Its count lacks that step's searches."""

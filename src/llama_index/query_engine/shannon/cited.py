@@ -28,23 +28,24 @@ from llama_index.core.settings import Settings
 from llama_index.llms.shannon.responses import answer_from, metadata_of
 from llama_index.llms.shannon.searches import announce_search
 from llama_index.llms.shannon.sources import passages_from
+from llama_index.llms.shannon.writers import will_search
 from shannon_search import Answer
 from shannon_search.integration import (
     HOW_TO_CITE,
     SEARCHING_WRITER,
     Context,
+    Drafts,
     Json,
     Window,
     build_context,
     check_question,
-    check_verifier,
+    check_verifier_and_gate,
     count_web_documents,
     disarm_markers,
-    flatten_params,
 )
 
 if TYPE_CHECKING:
-    from shannon_search.evidence import Verifier
+    from shannon_search.evidence import Gate, Verifier
 
 _Nodes = list[NodeWithScore]
 
@@ -68,6 +69,8 @@ class CitedQueryEngine(BaseQueryEngine):
         streaming: Return the tokens as they arrive. The nodes and `metadata["sources"]` are there at once,
             and the rest of the metadata when the stream ends.
         verifier: Checks each citation before the answer is complete.
+        gate: In its place: also repairs the citations, and has the LLM revise what fails. A stream is then
+            one piece.
 
     Raises:
         ValueError: The LLM searches, or there is no retriever.
@@ -90,6 +93,7 @@ class CitedQueryEngine(BaseQueryEngine):
         *,
         streaming: bool = False,
         verifier: "Verifier | None" = None,
+        gate: "Gate | None" = None,
     ) -> None:
         super().__init__(Settings.callback_manager)
         self._retrievers = list(retrievers) if isinstance(retrievers, Sequence) else [retrievers]
@@ -102,9 +106,9 @@ class CitedQueryEngine(BaseQueryEngine):
         if not isinstance(self._llm, LLM):
             raise TypeError(f"llm must be an LLM, not {type(self._llm).__name__}.")
         _refuse_searching(self._llm)
-        check_verifier(verifier)
+        check_verifier_and_gate(verifier, gate)
         self._streaming = streaming
-        self._verifier = verifier
+        self._verifier, self._gate = verifier, gate
         self._template: BasePromptTemplate = ChatPromptTemplate.from_messages(_MESSAGES)
 
     def _get_prompt_modules(self) -> dict[str, Any]:
@@ -130,11 +134,15 @@ class CitedQueryEngine(BaseQueryEngine):
             response: RESPONSE_TYPE
             if self._streaming:
                 ending = _Ending(question, context)
-                tokens = self._stream(self._llm.stream_chat(messages), ending)
+                tokens = (
+                    self._hold(messages, context, ending)
+                    if self._gate
+                    else self._stream(self._llm.stream_chat(messages), ending)
+                )
                 response = StreamingResponse(tokens, nodes, ending.metadata)
                 ending.response = weakref.ref(response)
             else:
-                answer = self._verify(_cite(self._llm.chat(messages), context))
+                answer = self._write(messages, context)
                 response = Response(answer.text, nodes, _make_metadata(answer, context))
             event.on_end(payload={EventPayload.RESPONSE: response})
         return response
@@ -152,11 +160,15 @@ class CitedQueryEngine(BaseQueryEngine):
             response: RESPONSE_TYPE
             if self._streaming:
                 ending = _Ending(question, context)
-                tokens = self._astream(await self._llm.astream_chat(messages), ending)
+                tokens = (
+                    self._ahold(messages, context, ending)
+                    if self._gate
+                    else self._astream(await self._llm.astream_chat(messages), ending)
+                )
                 response = AsyncStreamingResponse(tokens, nodes, ending.metadata)
                 ending.response = weakref.ref(response)
             else:
-                answer = await self._averify(_cite(await self._llm.achat(messages), context))
+                answer = await self._awrite(messages, context)
                 response = Response(answer.text, nodes, _make_metadata(answer, context))
             event.on_end(payload={EventPayload.RESPONSE: response})
         return response
@@ -176,6 +188,33 @@ class CitedQueryEngine(BaseQueryEngine):
         )
         system = [ChatMessage(self._llm.system_prompt, role="system")] if self._llm.system_prompt else []
         return [*system, *messages]
+
+    def _write(self, messages: list[ChatMessage], context: Context) -> Answer:
+        drafts = Drafts(self._verifier, self._gate)
+        while True:
+            if answer := drafts.submit(_cite(self._llm.chat(_add_feedback(messages, drafts)), context)):
+                return answer
+
+    async def _awrite(self, messages: list[ChatMessage], context: Context) -> Answer:
+        drafts = Drafts(self._verifier, self._gate)
+        while True:
+            reply = await self._llm.achat(_add_feedback(messages, drafts))
+            if answer := await drafts.asubmit(_cite(reply, context)):
+                return answer
+
+    def _hold(self, messages: list[ChatMessage], context: Context, ending: "_Ending") -> Generator[str]:
+        ending.start()
+        answer = self._write(messages, context)
+        yield answer.text
+        ending.finish(answer)
+
+    async def _ahold(
+        self, messages: list[ChatMessage], context: Context, ending: "_Ending"
+    ) -> AsyncGenerator[str]:
+        ending.start()
+        answer = await self._awrite(messages, context)
+        yield answer.text
+        ending.finish(answer)
 
     def _stream(self, replies: ChatResponseGen, ending: "_Ending") -> Generator[str]:
         ending.start()
@@ -232,9 +271,12 @@ class _Ending:
 
 
 def _refuse_searching(llm: LLM) -> None:
-    own = {"web_search": getattr(llm, "web_search", None)}
-    if (own | flatten_params(getattr(llm, "additional_kwargs", None) or {}))["web_search"] is True:
+    if will_search(llm):
         raise ValueError(SEARCHING_WRITER)
+
+
+def _add_feedback(messages: list[ChatMessage], drafts: Drafts) -> list[ChatMessage]:
+    return [*messages, *(ChatMessage(text, role=role) for role, text in drafts.feedback)]
 
 
 def _retrieve(retrievers: list[BaseRetriever], query: QueryBundle) -> list[_Nodes]:
