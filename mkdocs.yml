@@ -44,6 +44,7 @@ nav:
       - streaming.md
       - front-ends.md
       - evidence.md
+      - gate.md
       - pages.md
       - allowance.md
       - testing.md
