@@ -221,6 +221,16 @@ def test_fields_are_cited_from_the_web_and_from_passages(run, strategy):
     assert [each.verdict for each in verified.citations[:2]] == ["supported", "supported"]
 
 
+def test_the_emulator_plays_an_agent_that_cites_its_fields(emulator):
+    class Opening(BaseModel):
+        year: int
+
+    agent = create_agent(ChatShannon(), middleware=[ShannonMiddleware()], response_format=Cited[Opening])
+    result = extraction_from(agent.invoke({"messages": BRIDGE}))
+    assert result.data.year in (1966, 1998)
+    assert [(each.field, each.number) for each in result.citations] == [("year", 1)]
+
+
 def test_the_middlewares_verifier_checks_the_fields(run):
     verifier = Verifier(reader=PageReader(allow_private=True))
     extraction = extraction_from(run(structured_agent(ToolStrategy, verifier=verifier), BRIDGE))

@@ -123,6 +123,11 @@ def _fill_schema(schema: Json, text: str, root: Json, depth: int = 0) -> Any:
     if "enum" in schema:
         return schema["enum"][0]
     match schema.get("type", "object"):
+        case "object" if schema.get("properties", {}).keys() == {"data", "citations"}:  # a `Cited`
+            data = _fill_schema(schema["properties"]["data"], text, root, depth + 1)
+            numbers = [int(number) for number in re.findall(r"\[(\d{1,6})\]", text)[:1]]
+            names = data if numbers and isinstance(data, dict) else ()
+            return {"data": data, "citations": [{"field": name, "sources": numbers} for name in names]}
         case "object":
             fields: Json = schema.get("properties", {})
             return {
@@ -132,7 +137,7 @@ def _fill_schema(schema: Json, text: str, root: Json, depth: int = 0) -> Any:
         case "array":
             return [_fill_schema(schema.get("items", {}), text, root, depth + 1)]
         case "integer" | "number":
-            return max(map(int, re.findall(r"\d{1,9}", text)), default=0)
+            return max(map(int, re.findall(r"\d{1,9}", re.sub(r"https?://\S+", "", text))), default=0)
         case "boolean":
             return True
     return text
