@@ -12,7 +12,6 @@ from langchain.agents.middleware import (
     ModelCallLimitMiddleware,
     ModelFallbackMiddleware,
     ModelRetryMiddleware,
-    PIIMiddleware,
     SummarizationMiddleware,
     after_model,
     wrap_model_call,
@@ -359,8 +358,15 @@ def test_an_edited_reply_comes_again(run):
 
 
 def test_a_writer_tagged_nostream_is_not_shown_before_it_is_redacted(run):
+    @after_model
+    def redact(state, runtime):
+        last = state["messages"][-1]
+        text = last.text.replace("ann@site.example", "[REDACTED_EMAIL]")
+        return {"messages": [last.model_copy(update={"content": text})]}
+
     writer = model(SEARCH, "Ask ann@site.example [1].", tags=["nostream"])
-    events = run(agent(writer=writer, after=[PIIMiddleware("email", apply_to_output=True)]), ASKED)
+    events = run(agent(writer=writer, after=[redact]), ASKED)
+    assert "ann@" not in str(events)
     assert text_of(events) == "Ask [REDACTED_EMAIL] [1]."
 
 

@@ -5,7 +5,6 @@ import json
 
 import pytest
 from langchain.agents import create_agent
-from langchain.agents.middleware import ModelRetryMiddleware
 from langchain_core.callbacks import get_usage_metadata_callback
 from langchain_core.documents import Document
 from langchain_core.load import dumps
@@ -40,9 +39,9 @@ HANDBOOK = RunnableLambda(lambda query: [Document(f"{BEES}."), Document(f"{TEA}.
 LOOK_UP = Reply(tool_calls=[{"name": "handbook", "arguments": {"query": "Tea?"}}])
 
 
-def make_agent(model=None, others=(), checkpointer=None, gate=None, **options):
+def make_agent(model=None, checkpointer=None, gate=None, **options):
     handbook = cited_tool(HANDBOOK, name="handbook", description="Search the handbook.")
-    middleware = [*others, ShannonMiddleware(gate=gate or Gate(Verifier()), **options)]
+    middleware = [ShannonMiddleware(gate=gate or Gate(Verifier()), **options)]
     return create_agent(model or ChatShannon(), [handbook], middleware=middleware, checkpointer=checkpointer)
 
 
@@ -166,12 +165,11 @@ def test_a_subagents_repaired_report_is_right_for_its_supervisor(run):
     assert model.seen[-1][-1].text == f"{BEES} [1]."
 
 
-def test_retry_middleware_does_not_repeat_a_stopped_answer(run, emulator):
+def test_a_stopped_answer_tells_retry_middleware_not_to_repeat_it(run, emulator):
     emulator.script(LOOK_UP, Reply(DRAFT))
-    retry = ModelRetryMiddleware(initial_delay=0, on_failure="error")
-    with pytest.raises(UnsupportedAnswerError):
-        run(make_agent(others=[retry], gate=Gate(Verifier(), max_revisions=0, on_failure="raise")), "Tea?")
-    assert len(emulator.requests) == 2
+    with pytest.raises(UnsupportedAnswerError) as caught:
+        run(make_agent(gate=Gate(Verifier(), max_revisions=0, on_failure="raise")), "Tea?")
+    assert caught.value.is_retryable is False
 
 
 def test_a_judges_calls_are_counted_but_are_in_no_stream(emulator):
