@@ -18,7 +18,7 @@ from statistics import mean, median
 from tqdm import tqdm
 
 from shannon_search import Answer, Source
-from shannon_search.evidence import Gate
+from shannon_search.evidence import Gate, Verifier
 
 SIZE = 20
 
@@ -59,7 +59,7 @@ def time_one_answer(question, gate):
 
 
 def main(paths):
-    gate, shares, seconds = Gate(), {}, []
+    gate, shares, seconds = Gate(Verifier()), {}, []
     for path in paths:
         questions = [json.loads(line) for line in path.read_text("utf-8").split("\n") if line.strip()]
         halves = {"chose the margin": Counter(), "held out": Counter()}

@@ -23,6 +23,7 @@ from shannon_search.integration import (
     SEARCHING_WRITER,
     Context,
     Drafts,
+    Feedback,
     Json,
     Window,
     build_context,
@@ -115,12 +116,13 @@ class CitedChain(Runnable[LanguageModelInput, AIMessage]):
 
         def run(given: LanguageModelInput, run_manager: object, config: RunnableConfig) -> AIMessage:
             context, messages = self._retrieve(given, config, kwargs)
-            drafts, replies = Drafts(self._verifier, self._gate), []
-            while True:
-                reply = self._model.invoke([*messages, *drafts.feedback], self._for_writer(config), **kwargs)
-                replies.append(_check_reply(reply))
-                if answer := drafts.submit(context.cite(str(reply.text))):
-                    return _finish(replies, answer, context)
+
+            def ask(feedback: Feedback) -> tuple[AIMessage, Answer]:
+                reply = self._model.invoke([*messages, *feedback], self._for_writer(config), **kwargs)
+                return reply, context.cite(str(_check_reply(reply).text))
+
+            drafts = Drafts[AIMessage](self._verifier, self._gate)
+            return _finish(*drafts.write(ask), context, drafts.replies)
 
         return self._call_with_config(run, input, config)
 
@@ -131,13 +133,13 @@ class CitedChain(Runnable[LanguageModelInput, AIMessage]):
 
         async def run(given: LanguageModelInput, run_manager: object, config: RunnableConfig) -> AIMessage:
             context, messages = await self._aretrieve(given, config, kwargs)
-            drafts, replies = Drafts(self._verifier, self._gate), []
-            while True:
-                prompt: list[Any] = [*messages, *drafts.feedback]
-                reply = await self._model.ainvoke(prompt, self._for_writer(config), **kwargs)
-                replies.append(_check_reply(reply))
-                if answer := await drafts.asubmit(context.cite(str(reply.text))):
-                    return _finish(replies, answer, context)
+
+            async def ask(feedback: Feedback) -> tuple[AIMessage, Answer]:
+                reply = await self._model.ainvoke([*messages, *feedback], self._for_writer(config), **kwargs)
+                return reply, context.cite(str(_check_reply(reply).text))
+
+            drafts = Drafts[AIMessage](self._verifier, self._gate)
+            return _finish(*await drafts.awrite(ask), context, drafts.replies)
 
         return await self._acall_with_config(run, input, config)
 
@@ -217,11 +219,11 @@ class CitedChain(Runnable[LanguageModelInput, AIMessage]):
 
     def _cite(self, reply: AIMessage, context: Context) -> AIMessage:
         answer = context.cite(str(_check_reply(reply).text))
-        return _finish([reply], self._verifier.verify(answer) if self._verifier else answer, context)
+        return _finish(reply, self._verifier.verify(answer) if self._verifier else answer, context)
 
     async def _acite(self, reply: AIMessage, context: Context) -> AIMessage:
         answer = context.cite(str(_check_reply(reply).text))
-        return _finish([reply], await self._verifier.averify(answer) if self._verifier else answer, context)
+        return _finish(reply, await self._verifier.averify(answer) if self._verifier else answer, context)
 
     def _for_writer(self, config: RunnableConfig) -> RunnableConfig:
         return merge_configs(unstreamed(config) if self._gate else config, {"tags": [WRITER_TAG]})
@@ -240,8 +242,11 @@ def _check_reply(reply: object) -> AIMessage:
     return reply
 
 
-def _finish(replies: list[AIMessage], answer: Answer, context: Context) -> AIMessage:
-    *drafts, reply = replies
+def _finish(
+    reply: AIMessage, answer: Answer | None, context: Context, billed: Sequence[AIMessage] = ()
+) -> AIMessage:
+    assert answer, "a chain's writer calls no tools"
+    drafts = [each for each in billed if each is not reply]
     cited = with_citations(with_tokens_of(with_text(reply, answer.text), drafts), answer)
     metadata = {**cited.response_metadata, "passages_cut": context.passages_cut}
     return cited.model_copy(update={"response_metadata": metadata})

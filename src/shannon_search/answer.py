@@ -221,7 +221,7 @@ class Answer(_Frozen):
         """Every statement in text order, cited or not. It is worked out at each access, and is not stored.
 
         Unless they cite a source, headings, questions and lead-ins that end in a colon are no statements.
-        Code and written references never are.
+        Code, written references and a leading `<think>` block never are.
         """
         from shannon_search.citations.read.claims import claims_of
 

@@ -64,7 +64,7 @@ class Pages:
         (f"{BRIDGE} [1][3].", f"{BRIDGE} [2].", [1, 3]),
         (f"{BRIDGE} ([1], [3]).", f"{BRIDGE} ([2]).", [1, 3]),
         (f"{BRIDGE}.【1, 3】", f"{BRIDGE}.【2】", [1, 3]),
-        ("The bridge [3] opened in 1966 [Source 1].", f"{BRIDGE} [Source 2].", [3, 1]),
+        (f"{BRIDGE} [Source 1].", f"{BRIDGE} [Source 2].", [1]),
         (f"{BRIDGE} [17].", f"{BRIDGE} [2].", [17]),
         (f"{BRIDGE} [7?].", f"{BRIDGE} [2].", []),
         (f"{BRIDGE}.", f"{BRIDGE} [2].", []),
@@ -79,6 +79,31 @@ def test_a_claim_is_given_the_source_that_backs_it(gated, text, repaired, moved_
     [citation] = answer.citations
     assert (answer.text, citation.moved_from) == (repaired, moved_from)
     assert (citation.number, citation.verdict, citation.quote) == (2, "supported", f"{BRIDGE}.")
+
+
+@pytest.mark.parametrize(
+    "text", ["As [{}] says, the bridge opened in 1966 [{}].", BRIDGE + " [{}] and [{}]."]
+)
+def test_markers_that_words_stand_between_are_each_replaced(gated, text):
+    answer = gated(text.format(1, 3))
+    assert (answer.text, [each.moved_from for each in answer.citations]) == (text.format(2, 2), [[1], [3]])
+
+
+def test_a_subscript_that_the_source_has_too_is_not_taken_for_a_wrong_marker(gated):
+    text = "The name of the file is in sys.argv[1] when the script starts."
+    assert gated(Answer.from_text(text, [{"text": f"{BEES}."}, {"text": text}])).text == text
+
+
+def test_a_claim_moves_from_a_source_that_differs_in_one_value(gated):
+    claim = "The Lisbon suspension bridge over the Tagus river opened to road traffic in August 1966"
+    sources = [{"text": claim.replace("1966", "1999")}, {"text": claim}]
+    assert gated(Answer.from_text(f"{claim} [1].", sources)).text == f"{claim} [2]."
+
+
+def test_a_leading_think_block_is_not_gated(gated):
+    text = f"<think>\nSource [2] seems to cover it. {BRIDGE}.\n</think>\n\n{BEES} [1]."
+    answer = gated(text, on_failure="raise", require_citations=True)
+    assert (answer.text, answer.scores().recall, answer.scores().precision) == (text, 1, 1)
 
 
 def test_the_other_citations_keep_their_verdicts_and_follow_the_text(gated):
@@ -164,11 +189,27 @@ def test_what_cannot_be_checked_never_fails(gated, on_failure):
         (f"## Moon\n\n{FALSE} [2].\n\n## Bees\n\n{BEES} [1].", f"## Bees\n\n{BEES} [1]."),
         (f"| Fact |\n|---|\n| {FALSE} [2] |\n| {BEES} [1] |", f"| Fact |\n|---|\n| {BEES} [1] |"),
         (f"{BEES} [1].\n\n| Fact |\n|---|\n| {FALSE} [2] |", f"{BEES} [1]."),
+        (
+            f"Facts:\n1. {FALSE} [2]\n2. {BEES} [1]\n3. {FALSE} [2]\n4. {TEA} [3]",
+            f"Facts:\n1. {BEES} [1]\n2. {TEA} [3]",
+        ),
+        (f"“{BEES} [1]. {FALSE} [1].”", f"“{BEES} [1].”"),
         (f"Hello! {FALSE} [1]. {BRIDGE} [1].", f"Hello! {BRIDGE} [2]."),
     ],
 )
 def test_removal_leaves_a_well_formed_text(gated, text, left):
     assert gated(text, on_failure="remove").text == left
+
+
+@pytest.mark.parametrize("pair", ["()", '""', ("**", "**")])
+def test_removal_keeps_the_sign_that_opens_what_is_left(gated, pair):
+    text = f"{pair[0]}{FALSE} [1]. {BEES} [1].{pair[1]}"
+    assert gated(text, on_failure="remove").text == f"{pair[0]}{BEES} [1].{pair[1]}"
+
+
+def test_a_failing_header_of_a_table_cannot_be_removed(gated):
+    with pytest.raises(UnsupportedAnswerError, match="header of a table"):
+        gated(f"| {FALSE} [1] |\n|---|\n| {BEES} [1] |", on_failure="remove")
 
 
 def test_an_uncited_claim_fails_only_on_request(gated):

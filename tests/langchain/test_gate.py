@@ -5,12 +5,14 @@ import json
 
 import pytest
 from langchain.agents import create_agent
+from langchain.agents.middleware import wrap_model_call
 from langchain_core.callbacks import get_usage_metadata_callback
 from langchain_core.documents import Document
 from langchain_core.load import dumps
 from langchain_core.messages import AIMessage
 from langchain_core.runnables import RunnableLambda
 from langgraph.checkpoint.memory import InMemorySaver
+from langgraph.types import interrupt
 from pydantic import BaseModel
 
 from langchain_shannon import (
@@ -25,7 +27,7 @@ from langchain_shannon import (
 from langchain_shannon.middleware import ShannonMiddleware
 from shannon_search import UnsupportedAnswerError
 from shannon_search.evidence import Gate, PageReader, Verifier
-from shannon_search.testing import Reply
+from shannon_search.testing import RawReply, Reply
 from tests.langchain.teams import as_plain_tool
 from tests.langchain.test_middleware import THREAD, Scripted, annotations, calling
 
@@ -94,6 +96,28 @@ def test_after_the_last_revision_a_failing_claim_is_removed(writing, reply_of, e
     assert sum(FALSE in str(each.body) for each in emulator.requests) == max_revisions
 
 
+@pytest.mark.parametrize("revision", [Reply(" "), RawReply({"error": "too long"}, status=400)])
+def test_a_revision_that_fails_or_is_empty_leaves_the_draft(writing, reply_of, emulator, revision, caplog):
+    started = writing(DRAFT, on_failure="remove")
+    emulator.script(revision)
+    assert reply_of(*started).text == f"{BEES} [1]."
+    assert "The revision failed" in caplog.text
+
+
+def test_an_interrupt_during_a_revision_pauses_the_run(emulator):
+    @wrap_model_call
+    def ask_first(request, handler):
+        if len(request.messages) > 3:
+            interrupt("Revise?")
+        return handler(request)
+
+    model = Scripted(replies=[calling("handbook", query="Tea?"), AIMessage(DRAFT)])
+    handbook = cited_tool(HANDBOOK, name="handbook", description="Search the handbook.")
+    middleware = [ShannonMiddleware(gate=Gate(Verifier())), ask_first]
+    agent = create_agent(model, [handbook], middleware=middleware, checkpointer=InMemorySaver())
+    assert agent.invoke({"messages": "Tea?"}, THREAD)["__interrupt__"][0].value == "Revise?"
+
+
 def test_or_raised(writing, reply_of):
     with pytest.raises(UnsupportedAnswerError) as caught:
         reply_of(*writing(DRAFT, DRAFT, on_failure="raise"))
@@ -144,7 +168,7 @@ def test_an_agent_may_search_to_revise_and_neither_draft_nor_note_stays(run, emu
     assert state["messages"][-1].text == f"{bridge} [3]."  # the one revision was spent before the search
     assert [each.type for each in model.seen[-1]] == ["human", "ai", "tool", "ai", "human", "ai", "tool"]
     assert [each.type for each in state["messages"]] == ["human", "ai", "tool", "ai", "tool", "ai"]
-    assert "in 1999" not in dumps(agent.get_state(THREAD).values)
+    assert "in 1999" not in dumps([each.values for each in agent.get_state_history(THREAD)])
 
     assert run(agent, "And tea?", THREAD)["messages"][-1].text == REVISED
     assert "in 1999" not in str(model.seen[-1])

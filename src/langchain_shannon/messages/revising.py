@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from typing import Any
 
-from langchain_core.messages import AIMessage
+from langchain_core.messages import AIMessage, BaseMessage
 from langchain_core.messages.ai import add_usage
 
 
@@ -22,10 +22,10 @@ def with_text(reply: AIMessage, text: str) -> AIMessage:
     return reply.model_copy(update={"content": content})
 
 
-def with_tokens_of(reply: AIMessage, drafts: Iterable[AIMessage]) -> AIMessage:
+def with_tokens_of(reply: AIMessage, drafts: Iterable[BaseMessage]) -> AIMessage:
     """Return the reply with the tokens of the drafts that it replaces added to its own."""
     for draft in drafts:
-        if draft.usage_metadata:
+        if isinstance(draft, AIMessage) and draft.usage_metadata:
             usage = add_usage(reply.usage_metadata, draft.usage_metadata)
             reply = reply.model_copy(update={"usage_metadata": usage})
     return reply

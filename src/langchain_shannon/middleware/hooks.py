@@ -11,8 +11,8 @@ from langgraph.runtime import Runtime
 from langgraph.types import Command
 
 from langchain_shannon.cited_tools import CitedTool
-from langchain_shannon.middleware.drafting import Drafting
 from langchain_shannon.middleware.finished_subagents import admitting_finished_subagents
+from langchain_shannon.middleware.model_step import ModelStep
 from langchain_shannon.middleware.results import limit_message, with_scope_findings
 from langchain_shannon.middleware.second_numbering import refuse_second_numbering
 from langchain_shannon.middleware.state import CitedState
@@ -122,12 +122,12 @@ class ShannonMiddleware(AgentMiddleware[CitedState, Any, Any]):
     ) -> ModelResponse[Any]:
         """Send the history with other people's markers disarmed, and put citations on a final reply."""
         refuse_second_numbering(request, _ThreadTool)
-        drafting = Drafting(request, self._verifier, self._gate)
-        while True:
-            with drafting.next_call() as prepared:
-                response = handler(prepared)
-            if cited := drafting.review(response):
-                return cited
+        if self._gate:
+            return ModelStep(request).write(handler, self._gate)
+        reply = ModelStep(request).call(handler)
+        if self._verifier and reply.answer:
+            return reply.finish(self._verifier.verify(reply.extraction() or reply.answer))
+        return reply.finish(None)
 
     async def awrap_model_call(
         self,
@@ -136,12 +136,12 @@ class ShannonMiddleware(AgentMiddleware[CitedState, Any, Any]):
     ) -> ModelResponse[Any]:
         """Like `wrap_model_call`, asynchronously."""
         refuse_second_numbering(request, _ThreadTool)
-        drafting = Drafting(request, self._verifier, self._gate)
-        while True:
-            with drafting.next_call() as prepared:
-                response = await handler(prepared)
-            if cited := await drafting.areview(response):
-                return cited
+        if self._gate:
+            return await ModelStep(request).awrite(handler, self._gate)
+        reply = await ModelStep(request).acall(handler)
+        if self._verifier and reply.answer:
+            return reply.finish(await self._verifier.averify(reply.extraction() or reply.answer))
+        return reply.finish(None)
 
     def wrap_tool_call(
         self, request: ToolCallRequest, handler: Callable[[ToolCallRequest], _ToolResult]

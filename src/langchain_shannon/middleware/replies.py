@@ -43,17 +43,22 @@ class Reply:
     """A model's response, read in its thread's numbering."""
 
     def __init__(self, response: ModelResponse[Any], thread: Thread, history: list[BaseMessage]) -> None:
-        self._response, self._thread = response, thread
+        self._response, self._thread, self._history = response, thread, history
         self._cited: list[Source] = []
         self.answer: Answer | None = None
         """The reply with its citations; None if the agent has further steps to take."""
-        message = response.result[0]
+        self.message = message = response.result[0]
         if not isinstance(message, AIMessage):
             return
         refuse_searched(message)
         self._cited = with_passages(self._find_cited(message), history)
         if (text := self._final_text(message)) is not None:
             self.answer = final_answer(text, thread.team.bibliography, thread.run, self._cited)
+
+    def with_message(self, message: AIMessage) -> "Reply":
+        """Return the reply with an edited message, which is read anew."""
+        response = replace(self._response, result=[message, *self._response.result[1:]])
+        return Reply(response, self._thread, self._history)
 
     def extraction(self) -> Extraction[Any] | None:
         """Return the data with its citations, if the response is a `Cited`."""

@@ -98,9 +98,7 @@ class Thread:
 
     def update_after_reply(self) -> dict[str, Any]:
         """Return what a model step has changed in the state: its markers, and a gate's revisions."""
-        stored = self._state.get(RUN, {})
-        is_revising = self.run.feedback or stored.get("feedback")
-        return self._new_markers() | ({RUN: self.run.model_dump(mode="json")} if is_revising else {})
+        return self._new_markers() | ({RUN: self.run.model_dump()} if self.run.revisions else {})
 
     def _new_markers(self, last_read: str | None = None) -> dict[str, Any]:
         """Return the update that brings the stored memory of markers up to date."""
@@ -112,7 +110,7 @@ class Thread:
         """Return what has changed in the state. `messages` are its own, as `read` returned them."""
         self.run.last_read = messages[-1].id if messages else None
         fields = {
-            RUN: self.run.model_dump(mode="json"),
+            RUN: self.run.model_dump(),
             FINISHES: 0,
             BIBLIOGRAPHY: self.team.dump_bibliography(),
         }

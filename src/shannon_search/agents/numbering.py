@@ -18,15 +18,6 @@ If every answer listed them all, a thread would grow with the square of its turn
 """
 
 
-class Feedback(BaseModel):
-    """A gate's note on a draft, to which the model has replied with tool calls."""
-
-    messages: list[tuple[str, str]]
-    """The roles and texts of the draft and the note."""
-    reply_id: str | None
-    """The id of that reply. The model is sent the two before it, until the run ends."""
-
-
 class Run(BaseModel):
     """What the searches for one user turn came to, its subagents' too. Stored in the state, as a dict."""
 
@@ -46,7 +37,8 @@ class Run(BaseModel):
     """The id of the last message whose findings are in the fields above."""
     revisions: int = Field(default=0, exclude_if=not_)
     """How many a gate has asked for."""
-    feedback: Feedback | None = Field(default=None, exclude_if=not_)
+    revising_since: str | None = Field(default=None, exclude_if=not_)
+    """The id of the reply that answered the gate's last note with tool calls."""
 
     @model_validator(mode="before")
     @classmethod

@@ -20,12 +20,14 @@ def score_answer(answer: Answer) -> Scores:
     """See `Answer.scores`."""
     if any(citation.verdict is None for citation in answer.citations):
         raise ValueError("This answer is not verified. Score what `Verifier().verify(answer)` returns.")
-    verdicts = [claim.verdict for claim in answer.claims]
+    claims, citations = answer.claims, citations_by_claim(answer.citations)
+    verdicts = [claim.verdict for claim in claims]
+    counted = [each for claim in claims for each in citations.get((claim.start_index, claim.end_index), ())]
     return Scores(
         claims=len(verdicts),
         unchecked=verdicts.count("unchecked"),
         recall=_share_supported(verdicts),
-        precision=_share_supported(citation.verdict for citation in answer.citations),
+        precision=_share_supported(citation.verdict for citation in counted),
     )
 
 

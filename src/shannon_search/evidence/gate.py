@@ -109,6 +109,8 @@ class Gate:
         rest = drop_claims(answer, [failure.claim for failure in failures])
         if not rest.claims:
             raise UnsupportedAnswerError(f"{message}, so that removing them would leave nothing.", answer)
+        if self._find_failures(rest):
+            raise UnsupportedAnswerError(f"{message}, and one is the header of a table.", answer)
         return rest
 
 

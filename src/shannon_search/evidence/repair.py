@@ -14,8 +14,8 @@ from shannon_search.evidence.judges.score import features
 from shannon_search.evidence.text.ranking import Page
 from shannon_search.evidence.text.statement import Statement
 
-_MARGIN = 0.1
-"""By how much a source's overlap must beat that of the claim's own. Chosen with `benchmarks.repair`."""
+_MARGIN = 0.2
+"""A better source must make up this share of the overlap that the claim's own source lacks."""
 _SENTENCES = 4
 """In how many of a source's sentences the claim's word pairs are looked for."""
 
@@ -51,7 +51,7 @@ def _choose_source(claim: Claim, pages: Mapping[int, Page]) -> int | None:
     overlaps = {number: _measure_overlap(statement, page) for number, page in pages.items()}
     best = max(overlaps, key=overlaps.__getitem__)
     own = max((overlaps.get(number, 0) for number in claim.numbers), default=0)
-    return best if overlaps[best] > own + _MARGIN else None
+    return best if overlaps[best] - own > _MARGIN * (1 - own) else None
 
 
 def _measure_overlap(claim: Statement, page: Page) -> float:

@@ -6,7 +6,6 @@ Nothing here is promised to users.
 from shannon_search.agents.ledger import Ledger
 from shannon_search.agents.marker_memory import MarkerMemory, may_hold_markers, numbers_in
 from shannon_search.agents.numbering import (
-    Feedback,
     Run,
     final_answer,
     new_run_id,
@@ -52,7 +51,7 @@ from shannon_search.integration.context import (
     check_question,
 )
 from shannon_search.integration.documents import Passage, SourceDocument, documents_by_source, make_passage
-from shannon_search.integration.drafts import Drafts, check_verifier_and_gate
+from shannon_search.integration.drafts import Drafts, Feedback, check_verifier_and_gate
 from shannon_search.integration.evaluation import (
     SEARCHING_JUDGE,
     make_judge,

@@ -35,6 +35,7 @@ from shannon_search.integration import (
     SEARCHING_WRITER,
     Context,
     Drafts,
+    Feedback,
     Json,
     Window,
     build_context,
@@ -190,17 +191,20 @@ class CitedQueryEngine(BaseQueryEngine):
         return [*system, *messages]
 
     def _write(self, messages: list[ChatMessage], context: Context) -> Answer:
-        drafts = Drafts(self._verifier, self._gate)
-        while True:
-            if answer := drafts.submit(_cite(self._llm.chat(_add_feedback(messages, drafts)), context)):
-                return answer
+        def ask(feedback: Feedback) -> tuple[None, Answer]:
+            return None, _cite(self._llm.chat(_add_feedback(messages, feedback)), context)
+
+        _, answer = Drafts[None](self._verifier, self._gate).write(ask)
+        assert answer, "an engine's writer calls no tools"
+        return answer
 
     async def _awrite(self, messages: list[ChatMessage], context: Context) -> Answer:
-        drafts = Drafts(self._verifier, self._gate)
-        while True:
-            reply = await self._llm.achat(_add_feedback(messages, drafts))
-            if answer := await drafts.asubmit(_cite(reply, context)):
-                return answer
+        async def ask(feedback: Feedback) -> tuple[None, Answer]:
+            return None, _cite(await self._llm.achat(_add_feedback(messages, feedback)), context)
+
+        _, answer = await Drafts[None](self._verifier, self._gate).awrite(ask)
+        assert answer, "an engine's writer calls no tools"
+        return answer
 
     def _hold(self, messages: list[ChatMessage], context: Context, ending: "_Ending") -> Generator[str]:
         ending.start()
@@ -275,8 +279,8 @@ def _refuse_searching(llm: LLM) -> None:
         raise ValueError(SEARCHING_WRITER)
 
 
-def _add_feedback(messages: list[ChatMessage], drafts: Drafts) -> list[ChatMessage]:
-    return [*messages, *(ChatMessage(text, role=role) for role, text in drafts.feedback)]
+def _add_feedback(messages: list[ChatMessage], feedback: Feedback) -> list[ChatMessage]:
+    return [*messages, *(ChatMessage(text, role=role) for role, text in feedback)]
 
 
 def _retrieve(retrievers: list[BaseRetriever], query: QueryBundle) -> list[_Nodes]:

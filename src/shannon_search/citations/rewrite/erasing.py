@@ -25,6 +25,10 @@ _BLANK = re.compile(r"[\s>]*")
 _HOLE = re.compile(r"\0(?:[ \t]*+\0)*+")
 _BETWEEN_MARKERS = re.compile(r"[ ,;&，、]{0,3}|,? and ")
 
+_PAIRS = "()", "（）", "“”", "«»", "「」", '""'
+_PAIR_REACH = 1000
+_ITEM_NUMBER = re.compile(r" *(\d{1,9})[.)]")
+
 _M = TypeVar("_M", Marker, Place)
 
 
@@ -175,8 +179,39 @@ def _outdent_children(holed: str, blocks: list[Block]) -> Iterator[Edit]:
 
 
 def _close_gap(text: str, start: int, end: int) -> Edit:
-    """Remove a part of a line with the space on one side. Bold that reaches past it keeps its sign."""
-    sign = "**" * (text.count("**", start, end) % 2)
-    if text.startswith(" ", end) and not (sign and text.endswith("**", 0, end)):
+    """Remove a part of a line with the space on one side. Bold or quotes that reach past it keep a sign."""
+    part = text[start:end]
+    before = text[max(0, start - _PAIR_REACH) : start].rpartition("\n")[2]
+    after = text[end : end + _PAIR_REACH].partition("\n")[0]
+    sign = "**" * (part.count("**") % 2)
+    for opener, closer in map(tuple, _PAIRS):
+        if opener == closer:  # with a backslash it is inside a JSON string, and needs no partner
+            is_cut = part.count(opener) % 2 and (before + after).count(opener) % 2 and "\\" not in part
+            sign += opener if is_cut else ""
+        elif part.count(opener) > part.count(closer) and closer in after:
+            sign += opener
+        elif part.count(opener) < part.count(closer) and opener in before:
+            sign += closer
+    if text.startswith(" ", end) and not (sign and part.endswith(sign[-1])):
         return Edit(start, end + 1, sign)
     return Edit(start - text.endswith(" ", 0, start), end, sign)
+
+
+def renumber_lists(reading: Reading, erased: Iterable[Edit]) -> list[Edit]:
+    """Close the gaps in numbered lists. Markdown does not even see a list that begins with 2 under a line."""
+    holes = mask_spans(reading.text, sorted(edit[:2] for edit in erased), _GONE)
+    references = [(entry.start, entry.end) for entry in reading.entries()]
+    items = dict.fromkeys(block.container for block in reading.layout.blocks)
+    last: dict[Container | None, tuple[int, int]] = {}  # in each parent, the last item's old and new number
+    edits = []
+    for item in filter(None, items):
+        digits = _ITEM_NUMBER.match(reading.text, item.start)
+        if not digits or find_overlap(references, item.start, item.end) is not None:
+            continue
+        old, (old_before, new_before) = int(digits[1]), last.get(item.parent, (-2, 0))
+        new = new_before + 1 if old == old_before + 1 else old
+        is_gone = holes[digits.start(1)] == _GONE
+        last[item.parent] = old, new - is_gone
+        if new != old and not is_gone:
+            edits.append(Edit(*digits.span(1), str(new)))
+    return edits

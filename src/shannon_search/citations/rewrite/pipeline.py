@@ -9,9 +9,10 @@ from shannon_search.citations.read.claims import best_citation
 from shannon_search.citations.read.markers import in_doubt, is_sign, with_numbers
 from shannon_search.citations.read.places import Place, places_in
 from shannon_search.citations.read.reading import Reading, read
+from shannon_search.citations.read.resolve import cite
 from shannon_search.citations.read.sentences import Span
 from shannon_search.citations.rewrite.edits import Edit, EditedText
-from shannon_search.citations.rewrite.erasing import erase_markers, erasures, references_to
+from shannon_search.citations.rewrite.erasing import erase_markers, erasures, references_to, renumber_lists
 from shannon_search.citations.sources import identity, merge_by_number
 
 _NewNumber = Callable[[int], int | None]
@@ -64,7 +65,14 @@ def drop_claims(answer: Answer, claims: Iterable[Claim]) -> Answer:
     """Return `answer` without those claims, or the bullets, rows and headings that they leave empty."""
     sources = {source.number: source for source in answer.sources}
     spans = [(claim.start_index, claim.end_index) for claim in claims]
-    return mark_cited(_rewrite(answer, sources, lambda number: number, claims=spans))
+    rest = _rewrite(answer, sources, lambda number: number, claims=spans)
+    # A claim may have gained its neighbour's quotation mark, so the spans are read anew.
+    found = cite(rest.text, rest.sources, []).citations
+    spans_at = {
+        each.start_index: each.model_dump(include={"claim", "claim_start", "claim_end"}) for each in found
+    }
+    citations = [each.model_copy(update=spans_at.get(each.start_index)) for each in rest.citations]
+    return mark_cited(rest.model_copy(update={"citations": citations}))
 
 
 def mark_cited(answer: Answer) -> Answer:
@@ -94,6 +102,7 @@ def _rewrite(
 
     citing = [place[:2] for place in places if any(each.number in successors for each in place.citations)]
     edits = erasures(reading, [*lost_claims, *references_to(reading, gone)], citing)
+    edits += renumber_lists(reading, edits) if claims else ()
     emptied = set()
     for place in places:
         if new := markers[place.start] + _doubts(text[place.start : place.end], place, new_number):
