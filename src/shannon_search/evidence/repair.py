@@ -14,7 +14,7 @@ from shannon_search.evidence.judges.score import features
 from shannon_search.evidence.text.ranking import Page
 from shannon_search.evidence.text.statement import Statement
 
-_MARGIN = 0.2
+_MARGIN = 0.15
 """A better source must make up this share of the overlap that the claim's own source lacks."""
 _SENTENCES = 4
 """In how many of a source's sentences the claim's word pairs are looked for."""
