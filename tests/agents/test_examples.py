@@ -1,8 +1,10 @@
 """Each example in examples/agents, run in an environment that holds only what the example declares."""
 
+import json
+
 import pytest
 
-from shannon_search.testing.writer import question_in, said
+from shannon_search.testing.writer import question_in
 from tests.agents.environments import ROOT, environment_for
 
 pytestmark = pytest.mark.agents
@@ -44,7 +46,7 @@ def test_the_agent_searches_once_and_its_model_reads_the_sources(run_example, em
         "messages": [{"role": "user", "content": query}],
     }
 
-    read_by_the_model = "\n".join(map(said, answering["messages"]))
+    read_by_the_model = json.dumps(answering["messages"])
     answer, bibliography = output.split("\nBibliography:\n")
     assert "Honey bees dance to tell their nestmates where food is [1]." in answer
     assert "EMULATOR" not in answer
