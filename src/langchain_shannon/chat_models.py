@@ -15,7 +15,7 @@ from langchain_core.outputs import ChatGeneration, ChatGenerationChunk, ChatResu
 from langchain_core.runnables import Runnable, RunnableConfig
 from langchain_core.tools import BaseTool
 from langchain_core.utils.function_calling import convert_to_openai_tool
-from pydantic import Field
+from pydantic import Field, model_validator
 
 from langchain_shannon.binding import ShannonBinding
 from langchain_shannon.caches import SourcedOnly
@@ -78,6 +78,11 @@ class ChatShannon(ChatOptions, BaseChatModel):
     def lc_secrets(self) -> dict[str, str]:
         """Where `load` finds the key."""
         return {"api_key": "SHANNON_API_KEY"}
+
+    @model_validator(mode="after")
+    def _set_model_profile(self) -> Self:
+        """We have no profile. LangChain would assign None, and each assignment runs this validator again."""
+        return self
 
     @property
     def _llm_type(self) -> str:

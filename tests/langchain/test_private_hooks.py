@@ -7,6 +7,7 @@ from langchain_core.caches import InMemoryCache
 from langchain_core.language_models import BaseChatModel
 from langchain_core.retrievers import BaseRetriever
 from langchain_core.tools import BaseTool
+from pydantic import model_validator
 
 from langchain_shannon import ChatShannon, ShannonRetriever, ShannonSearchTool
 from tests.replies import QUESTION, collected
@@ -43,7 +44,20 @@ def test_every_override_is_listed():
         for name, member in vars(ours).items()
         if name[0] == "_" != name[1] and inspect.isfunction(function_in(member)) and hasattr(base, name)
     }
-    assert overridden == HOOKS.keys()
+    assert overridden == {*HOOKS, "_set_model_profile"}
+
+
+def test_a_model_is_validated_once_as_it_is_made(emulator):
+    validated = []
+
+    class Counted(ChatShannon):
+        @model_validator(mode="after")
+        def count(self):
+            validated.append(self.profile)
+            return self
+
+    Counted()
+    assert validated == [None]
 
 
 @pytest.mark.parametrize("name", HOOKS)
