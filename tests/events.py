@@ -1,5 +1,7 @@
 """The guarantees of a stream of events, which every framework's tests check."""
 
+import anyio
+
 
 def kinds(events):
     """Return the types in order, with each repetition once."""
@@ -47,3 +49,11 @@ def check(events):
         sent = sources.get(source.number, source)
         assert (sent.url, sent.key) == (source.url, source.key)
     return answer
+
+
+async def leave_at_the_first_text(events):
+    """Cancel the reader as Starlette does when a browser leaves: again at each `await`, also in cleanup."""
+    with anyio.CancelScope() as scope:
+        async for event in events:
+            if event.type == "text":
+                scope.cancel()

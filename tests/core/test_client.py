@@ -1,3 +1,4 @@
+import asyncio
 import logging
 import subprocess
 import sys
@@ -6,7 +7,7 @@ import pytest
 
 from shannon_search import Answer, IncompleteReplyError, NoSourcesError, NoSourcesWarning, ShannonClient
 from shannon_search.testing import RawReply, Reply
-from tests.events import check, kinds
+from tests.events import check, kinds, leave_at_the_first_text
 from tests.replies import (
     CITED,
     DATA,
@@ -90,6 +91,13 @@ async def test_closing_the_events_hangs_up(emulator, client):
     await aevents.aclose()
     assert one.hung_up.wait(30)
     assert other.hung_up.wait(30)
+
+
+@pytest.mark.parametrize("seconds", [None, 600])
+async def test_a_reader_that_is_cancelled_again_and_again_hangs_up(emulator, seconds):
+    emulator.script(RawReply(endless := EndlessStream()))
+    await leave_at_the_first_text(ShannonClient(total_timeout=seconds).asearch_events(QUESTION))
+    assert await asyncio.to_thread(endless.hung_up.wait, 30)
 
 
 def test_an_error_comes_after_the_events_before_it(emulator, client):

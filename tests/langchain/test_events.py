@@ -49,7 +49,7 @@ from shannon_search import Bibliography, IncompleteReplyError
 from shannon_search.evidence import Check, Verifier
 from shannon_search.testing import RawReply, Reply
 from tests.core.frontends.test_ai_sdk import chunks_of, only
-from tests.events import check, kinds, of_type, text_of
+from tests.events import check, kinds, leave_at_the_first_text, of_type, text_of
 from tests.replies import CITED, QUESTION, TEXT, EndlessStream, chunk, eventually, sse
 
 BEES = "How do bees dance?"
@@ -535,17 +535,17 @@ def retrying_agent(writer):
     return agent(writer=writer, after=[ModelRetryMiddleware(initial_delay=0)]), ASKED
 
 
-@pytest.mark.parametrize(
-    "make",
-    [
-        lambda url: (ChatShannon(web_search=True).bind(max_tokens=9), QUESTION),
-        lambda url: (ChatShannon(web_search=True) | StrOutputParser(), QUESTION),
-        lambda url: (create_cited_chain(ChatShannon(), Handbook()), QUESTION),
-        lambda url: (RunnableLambda(read_a_parsed_stream), QUESTION),
-        lambda url: retrying_agent(ChatShannon()),
-        lambda url: retrying_agent(ChatOpenAI(base_url=url, api_key="key")),
-    ],
-)
+STREAMING_RUNS = [
+    lambda url: (ChatShannon(web_search=True).bind(max_tokens=9), QUESTION),
+    lambda url: (ChatShannon(web_search=True) | StrOutputParser(), QUESTION),
+    lambda url: (create_cited_chain(ChatShannon(), Handbook()), QUESTION),
+    lambda url: (RunnableLambda(read_a_parsed_stream), QUESTION),
+    lambda url: retrying_agent(ChatShannon()),
+    lambda url: retrying_agent(ChatOpenAI(base_url=url, api_key="key")),
+]
+
+
+@pytest.mark.parametrize("make", STREAMING_RUNS)
 def test_closing_stops_the_run_and_hangs_up(emulator, stream, make):
     emulator.script(RawReply(endless := EndlessStream()))
     events = stream(*make(emulator.base_url))
@@ -554,6 +554,13 @@ def test_closing_stops_the_run_and_hangs_up(emulator, stream, make):
     assert endless.hung_up.wait(30)
     eventually(lambda: "cited_events" not in [each.name for each in threading.enumerate()])
     assert len(emulator.requests) == 1
+
+
+@pytest.mark.parametrize("make", STREAMING_RUNS)
+async def test_a_reader_that_is_cancelled_again_and_again_hangs_up(emulator, make):
+    emulator.script(RawReply(endless := EndlessStream()))
+    await leave_at_the_first_text(acited_events(*make(emulator.base_url)))
+    assert await asyncio.to_thread(endless.hung_up.wait, 30)
 
 
 def test_closing_amid_the_text_runs_no_later_node(emulator):

@@ -19,7 +19,7 @@ from shannon_search import IncompleteReplyError
 from shannon_search.evidence import Verifier
 from shannon_search.frontends import ai_sdk
 from shannon_search.testing import RawReply, Reply
-from tests.events import check, kinds, of_type, text_of
+from tests.events import check, kinds, leave_at_the_first_text, of_type, text_of
 from tests.llama_index.teams import (
     KINDS,
     Handbook,
@@ -105,6 +105,13 @@ async def test_closing_the_iterator_closes_the_connection(emulator, name):
         assert await asyncio.to_thread(endless.hung_up.wait, 30)
     finally:
         gc.enable()
+
+
+@pytest.mark.parametrize("name", STREAMS)
+async def test_a_reader_that_is_cancelled_again_and_again_hangs_up(emulator, name):
+    emulator.script(stream_of(endless := EndlessStream()))
+    await leave_at_the_first_text(acited_events(await STREAMS[name]()))
+    assert await asyncio.to_thread(endless.hung_up.wait, 30)
 
 
 @pytest.mark.parametrize("name", STREAMS)

@@ -98,4 +98,5 @@ async def arelay_events(run: Callable[[Relay], Coroutine[Any, Any, None]]) -> As
     finally:
         relay.is_closed = True  # for the run's sync parts, which are in threads
         task.cancel()
-        await asyncio.gather(task, return_exceptions=True)
+        # Starlette cancels a reader again at each `await`, which must not interrupt the run's cleanup.
+        await asyncio.shield(asyncio.gather(task, return_exceptions=True))

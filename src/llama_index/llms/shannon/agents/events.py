@@ -1,5 +1,6 @@
 """The events of an agent's run."""
 
+import asyncio
 from collections.abc import AsyncGenerator
 from contextlib import aclosing
 from typing import Any
@@ -55,7 +56,8 @@ async def _translate_run(handler: WorkflowHandler) -> AsyncGenerator[Event]:
             else:
                 answer = await answer_from_run(handler)
     except BaseException:
-        await handler.cancel_run()
+        # Starlette cancels a reader again at each `await`, which would leave the run's steps going.
+        await asyncio.shield(handler.cancel_run())
         raise
     for event in translator.stream.finish(answer):
         yield event
