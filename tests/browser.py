@@ -41,7 +41,9 @@ def open_page(browser, url):
 @contextmanager
 def serve(app):
     """Yield the address of an ASGI application."""
-    server = uvicorn.Server(uvicorn.Config(app, log_config=None, ws="none"))
+    # Without a limit on the shutdown, a response that never ends would hang the suite.
+    config = uvicorn.Config(app, log_config=None, ws="none", timeout_graceful_shutdown=PATIENCE)
+    server = uvicorn.Server(config)
     with socket.create_server(("127.0.0.1", 0)) as listener:
         url = f"http://127.0.0.1:{listener.getsockname()[1]}/"
         thread = threading.Thread(target=server.run, args=([listener],))
