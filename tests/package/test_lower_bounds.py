@@ -18,7 +18,7 @@ pytestmark = pytest.mark.package
 WHEELS_ONLY = "--only-binary=:all:"  # an old sdist may need a compiler, or fetch its sources from elsewhere
 LOWEST = [WHEELS_ONLY, "--resolution=lowest-direct"]
 ENVIRONMENTS = {"oldest": ["langchain-agents", "pages", "redis"], "all": ["all"]}
-NEEDS_ALL = re.compile(r"llama_index|\bmcp\b|\bexamples\b")
+NEEDS_ALL = re.compile(r"llama_index|\bmcp\b|\bexamples\b|\btests\.browser\b")
 
 
 def files_for(name):
