@@ -2,6 +2,7 @@ import asyncio
 import gc
 from contextlib import aclosing
 
+import anyio
 import openai
 import pytest
 from llama_index.core import SummaryIndex
@@ -31,7 +32,18 @@ from tests.llama_index.teams import (
     respond,
     search,
 )
-from tests.replies import CITED, QUESTION, TEXT, EndlessStream, GatedStream, chunk, collected, sse, status
+from tests.replies import (
+    CITED,
+    QUESTION,
+    TEXT,
+    EndlessStream,
+    GatedStream,
+    chunk,
+    collected,
+    eventually,
+    sse,
+    status,
+)
 
 
 @pytest.fixture(autouse=True)
@@ -249,6 +261,26 @@ async def test_closing_before_the_first_event_stops_the_run(emulator):
     await acited_events(run).aclose()
     assert run.is_done()
     assert [request for request in emulator.requests if request.body.get("web_search")] == []
+
+
+async def test_closing_unread_events_in_a_cancelled_scope_hangs_up(emulator):
+    emulator.script(stream_of(endless := EndlessStream()))
+    events = acited_events(make_team().run(QUESTION))
+    await asyncio.to_thread(eventually, lambda: emulator.requests)
+    with anyio.CancelScope() as scope:
+        scope.cancel()
+        await events.aclose()
+    assert await asyncio.to_thread(endless.hung_up.wait, 30)
+
+
+async def test_a_subagents_tool_in_a_cancelled_scope_hangs_up(emulator):
+    emulator.script(stream_of(endless := EndlessStream()))
+    tool = cited_tool(make_team(), name="ask", description="Ask.")
+    async with anyio.create_task_group() as group:
+        group.start_soon(lambda: tool.acall(query=QUESTION, ctx=Context(make_team())))
+        await asyncio.to_thread(eventually, lambda: emulator.requests)
+        group.cancel_scope.cancel()
+    assert await asyncio.to_thread(endless.hung_up.wait, 30)
 
 
 async def test_an_iterator_that_is_dropped_stops_the_run(emulator):

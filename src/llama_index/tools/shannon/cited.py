@@ -19,6 +19,7 @@ from workflows.handler import WorkflowHandler
 
 from llama_index.llms.shannon.agents.answers import cite_reply, summarize_searches
 from llama_index.llms.shannon.agents.calls import AgentCall, Progress, lend_ledger, open_call
+from llama_index.llms.shannon.agents.stopping import stop_run
 from llama_index.llms.shannon.agents.transcript import read_event
 from llama_index.llms.shannon.responses import answer_from
 from llama_index.llms.shannon.searches import listen_for_searches
@@ -151,7 +152,7 @@ async def _follow_subagent(handler: WorkflowHandler, call: AgentCall) -> AgentOu
                 read_event(event, call.ledger)
             output: AgentOutput = await handler
         except BaseException:
-            await handler.cancel_run()
+            await stop_run(handler)
             raise
     return output
 

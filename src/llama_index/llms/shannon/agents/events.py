@@ -1,6 +1,5 @@
 """The events of an agent's run."""
 
-import asyncio
 from collections.abc import AsyncGenerator
 from contextlib import aclosing
 from typing import Any
@@ -11,6 +10,7 @@ from workflows.handler import WorkflowHandler
 
 from llama_index.llms.shannon.agents.answers import answer_from_run
 from llama_index.llms.shannon.agents.calls import Progress
+from llama_index.llms.shannon.agents.stopping import stop_run
 from llama_index.llms.shannon.agents.storage import list_agents, load_ledger
 from llama_index.llms.shannon.agents.transcript import read_thread
 from shannon_search import Answer, Event
@@ -40,7 +40,7 @@ class RunEvents(AsyncGenerator[Event]):
         """Cancel the run, unless it is over or waits for a person."""
         await self._events.aclose()
         if not self._has_started:
-            await self._handler.cancel_run()
+            await stop_run(self._handler)
 
 
 async def _translate_run(handler: WorkflowHandler) -> AsyncGenerator[Event]:
@@ -56,8 +56,7 @@ async def _translate_run(handler: WorkflowHandler) -> AsyncGenerator[Event]:
             else:
                 answer = await answer_from_run(handler)
     except BaseException:
-        # Starlette cancels a reader again at each `await`, which would leave the run's steps going.
-        await asyncio.shield(handler.cancel_run())
+        await stop_run(handler)
         raise
     for event in translator.stream.finish(answer):
         yield event
