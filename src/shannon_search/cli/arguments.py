@@ -75,7 +75,12 @@ def _add_connection_flags(command: argparse.ArgumentParser) -> None:
 
 def _add_ask_flags(ask: argparse.ArgumentParser) -> None:
     ask.epilog = "Status: 0 answered with sources, 1 failed, 2 wrong arguments, 3 answered without sources."
-    ask.add_argument("question", nargs="*", help="read from standard input if left out or -")
+    ask.add_argument(
+        "question",
+        nargs="*",
+        help="if left out or -, read from standard input: up to 1 MiB of UTF-8, Windows-1252, "
+        "or UTF-16 with a byte-order mark",
+    )
     form = ask.add_mutually_exclusive_group()
     form.add_argument("--json", action="store_true", help="print the whole answer as JSON")
     form.add_argument("--markdown", action="store_true", help="print Markdown with links")

@@ -1,12 +1,10 @@
 """What each subcommand does."""
 
-import io
 import json
 import logging
 import os
 import signal
 import sys
-import threading
 from argparse import Namespace
 from collections.abc import Sequence
 from typing import Any
@@ -17,6 +15,7 @@ from pydantic import BaseModel, ValidationError
 from shannon_search.answer import Answer
 from shannon_search.cli import console
 from shannon_search.cli.arguments import parse_arguments
+from shannon_search.cli.interrupts import exit_on_ctrl_c, wait_for_ctrl_c
 from shannon_search.cli.statuses import FAILED, INTERRUPTED, NO_SOURCES, WRONG_ARGUMENTS
 from shannon_search.client import ShannonClient
 from shannon_search.errors import NoSourcesError
@@ -32,10 +31,9 @@ class _OneLine(logging.Handler):
 
 def run(argv: Sequence[str] | None) -> int:
     """Run a subcommand, turning each expected failure into one line."""
+    console.set_encodings()
     arguments = parse_arguments(argv)
     logging.basicConfig(handlers=[_OneLine()], level=logging.WARNING)
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="replace")
     command = {"ask": _ask, "count": _count, "emulate": _emulate, "mcp": _mcp}[arguments.command]
     try:
         status = command(arguments)
@@ -70,6 +68,7 @@ def _question(words: list[str]) -> str:
     return console.read_question()
 
 
+@exit_on_ctrl_c()
 def _ask(arguments: Namespace) -> int:
     verifier = None
     if arguments.verify:  # first, so that a missing extra costs no search
@@ -114,6 +113,7 @@ def _ask(arguments: Namespace) -> int:
     return FAILED if answer.finish_reason == "refusal" else 0
 
 
+@exit_on_ctrl_c()
 def _count(arguments: Namespace) -> int:
     print(_client(arguments, "ignore").searches_today())
     return 0
@@ -128,8 +128,7 @@ def _emulate(arguments: Namespace) -> int:
         print("# This is an emulator: it copies sentences from documents, and holds no language model.")
         print("# Set these in another shell, and stop it with Ctrl-C.")
         print(*(f"export {name}={value}" for name, value in emulator.env.items()), sep="\n", flush=True)
-        threading.Event().wait()
-    return 0
+        wait_for_ctrl_c()
 
 
 def _mcp(arguments: Namespace) -> int:

@@ -1,5 +1,6 @@
 """The standard streams, be they a terminal or pipes."""
 
+import io
 import os
 import sys
 
@@ -8,6 +9,13 @@ from shannon_search.render.safe_text import one_line
 from shannon_search.render.terminal import as_terminal_text, lines_after_text
 
 MAX_QUESTION_BYTES = 2**20
+
+
+def set_encodings() -> None:
+    """Write UTF-8 to files and pipes, for which Windows would pick a code page. A terminal keeps its own."""
+    for stream, errors in (sys.stdout, "replace"), (sys.stderr, "backslashreplace"):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding=stream.encoding if stream.isatty() else "utf-8", errors=errors)
 
 
 def read_question() -> str:

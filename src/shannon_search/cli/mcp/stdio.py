@@ -21,5 +21,6 @@ class _PipeToHost(io.FileIO):
 
 def serve_stdio(server: MCPServer) -> None:
     """Serve until the host hangs up."""
-    sys.stdout = io.TextIOWrapper(io.BufferedWriter(_PipeToHost(os.dup(sys.stdout.fileno()), "w")))
+    pipe = _PipeToHost(os.dup(sys.stdout.fileno()), "w")
+    sys.stdout = io.TextIOWrapper(io.BufferedWriter(pipe), encoding="utf-8")
     server.run("stdio")
