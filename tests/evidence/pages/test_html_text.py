@@ -36,3 +36,21 @@ def test_a_page_too_large_for_a_tree_keeps_all_its_text(site, reader):
 def test_work_stops_when_the_time_is_up():
     with pytest.raises(TimeoutError):
         html_text(LARGE, deadline=0)
+
+
+@pytest.mark.parametrize(
+    ("html", "ending"),
+    [
+        (f"<p {' '.join(f'a{number}=1' for number in range(33_000))}>It opened.</p>", "\nIt opened."),
+        (f"<table><tr>{'<td>x</td>' * 30_000}<td>End</td></tr></table>", "| x | End"),
+        (f"<table><tr>{'<td>x' * 100}{'<tr><td>y' * 1000}</table>", "| y\n| y"),
+        (f"<div>{('<b>' + '<button></button>a ' * 1000 + '</b>') * 3}End</div>", "a a End"),
+        (f"{'<div>Deep' * 300} down", "Deep\nDeep down"),
+    ],
+    ids=["attributes", "cells", "short rows", "inline elements", "nesting"],
+)
+def test_a_page_too_wide_or_deep_for_a_tree_is_read_in_one_pass(site, reader, html, ending):
+    url = site.page("/", f"<title>Ferries</title>{html}", "text/html")
+    text = reader.read([url])[url]
+    assert text.startswith("Ferries\n")  # only the streaming pass keeps the title
+    assert text.endswith(ending)
