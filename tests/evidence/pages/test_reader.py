@@ -239,6 +239,95 @@ class TestAddressRule:
         assert headers["User-Agent"].startswith("shannon-search/")
 
 
+def stub(site, path, target, text="", delay=0):
+    return site.page(path, f'<meta http-equiv="refresh" content="{delay}; url={target}">{text}', "text/html")
+
+
+class TestRefresh:
+    LONG = "<p>" + "The ferry leaves at dawn. " * 30
+
+    @pytest.mark.parametrize(
+        "html",
+        [
+            '<meta http-equiv="refresh" content="0; url=new?a=1&amp;b=2">',
+            "<META CONTENT=\"5;URL='/docs/new?a=1&amp;b=2'\" HTTP-EQUIV=Refresh><p>We have a new home.</p>",
+            '<meta http-equiv="refresh" content="60; url=new?a=1&amp;b=2"><p>This page has been moved.</p>',
+            '<noscript><meta http-equiv="refresh" content="0; url=new?a=1&amp;b=2"></noscript>',
+            f'<meta http-equiv="refresh" content="0; url=new?a=1&amp;b=2">{LONG}',
+        ],
+        ids=["empty", "short", "a notice", "noscript", "no delay"],
+    )
+    def test_a_stub_is_followed_from_where_it_was_found(self, site, read, html):
+        site.page("/docs/new?a=1&b=2", "It opened.")
+        url = site.redirect("/", site.page("/docs/old", html, "text/html"))
+        assert read([url]) == {url: "It opened."}
+
+    def test_the_header_is_followed_too(self, site, read):
+        url = site.page(
+            "/", "", "text/html", headers={"Refresh": f"0; url={site.page('/new', 'It opened.')}"}
+        )
+        assert read([url]) == {url: "It opened."}
+
+    @pytest.mark.parametrize(
+        "head",
+        [
+            '<meta http-equiv="refresh" content="5">',
+            '<meta http-equiv="refresh" content="0; url=/#top">',
+            '<meta http-equiv="refresh" content="300; url=/?again">',
+            '<meta http-equiv="refresh" content="0; url=http://[">',
+            '<noscript><meta http-equiv="refresh" content="0; url=/no-script"></noscript>',
+            '<!-- <meta http-equiv="refresh" content="0; url=/old"> -->',
+        ],
+    )
+    def test_a_page_that_only_reloads_or_leaves_late_is_read(self, site, read, head):
+        url = site.page("/", f"{head}<p>It opened.</p>", "text/html")
+        assert read([url]) == {url: "It opened."}
+        assert site.paths == ["/"]
+
+    @pytest.mark.parametrize(("target", "delay"), [("/?again", 5), ("app://story", 0)])
+    def test_an_article_is_no_stub(self, site, read, target, delay):
+        url = stub(site, "/", target, self.LONG, delay)
+        assert read([url])[url].count("The ferry leaves at dawn.") == 30
+
+    @pytest.mark.parametrize("limit", [0, 1, 2, 3])
+    def test_refreshes_and_redirects_share_one_limit(self, site, read, caplog, limit):
+        urls = [site.page("/0", "End"), stub(site, "/1", "/0"), site.redirect("/2", "/1")]
+        urls += [stub(site, "/3", "/2"), site.redirect("/4", "/3")]
+        assert read(urls, max_redirects=limit) == dict.fromkeys(urls[: limit + 1], "End")
+        assert caplog.text.count(f"max_redirects={limit}") == 4 - limit
+
+    def test_a_loop_ends(self, site, read):
+        stub(site, "/b", "/a")
+        assert read([stub(site, "/a", "/b")]) == {}
+        assert site.paths == ["/a", "/b"] * 3
+
+    def test_the_target_is_under_the_same_limits(self, site, read, caplog, tmp_path):
+        (tmp_path / "file.txt").write_text("Private")
+        large, stuck = site.page("/large", "x" * 1001), site.route("/stuck", lambda _: site.closing.wait(30))
+        assert read([stub(site, "/1", large)], max_bytes=1000) == {}
+        assert read([stub(site, "/2", stuck)], timeout=0.3) == {}
+        assert read([stub(site, "/3", (tmp_path / "file.txt").as_uri())]) == {}
+        for reason in "max_bytes=1000", "timeout=0.3", "only http and https":
+            assert reason in caplog.text
+
+    def test_the_target_is_under_the_address_rule(self, site, other_site, read, monkeypatch, caplog):
+        # Both servers are on loopback, so the first connection is declared public.
+        verdicts = iter([True, False])
+        monkeypatch.setattr("shannon_search.evidence.pages.download.is_public", lambda _: next(verdicts))
+        assert read([stub(site, "/", other_site.page("/", "Private"))], allow_private=False) == {}
+        assert (site.paths, other_site.paths) == (["/"], [])
+        assert "not a public address" in caplog.text
+
+    def test_credentials_follow_only_within_the_site(self, site, other_site, read):
+        stub(other_site, "/", other_site.page("/end", "Fine"))
+        url = stub(site, "/", stub(site, "/next", f"http://127.0.0.1:{other_site.server_port}/"))
+        headers = {"authorization": "Bearer secret", "Cookie": "id=secret", "Accept-Language": "pt"}
+        assert read([url], headers=headers) == {url: "Fine"}
+        requests = site.requests + other_site.requests
+        assert [str(each.headers).count("secret") for each in requests] == [2, 2, 0, 0]
+        assert [each.headers["Accept-Language"] for each in requests] == ["pt"] * 4
+
+
 class TestHeaders:
     def test_headers_add_to_the_defaults_and_replace_them(self, site, read):
         read([site.page("/", "Fine")], headers={"user-agent": "mine", "Accept-Language": "pt\n"})

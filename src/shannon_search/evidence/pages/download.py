@@ -3,7 +3,7 @@
 import asyncio
 import errno
 import socket
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from importlib.metadata import version
 from typing import NamedTuple
 from urllib.parse import urlsplit
@@ -16,6 +16,8 @@ _HEADERS = {
     "User-Agent": f"shannon-search/{version('shannon-search')} (reads the pages that an answer cites)",
     "Accept": "text/html, application/xhtml+xml, application/pdf;q=0.9, text/plain;q=0.9, */*;q=0.1",
 }
+_CREDENTIALS = ("authorization", "cookie", "proxy-authorization")
+"""The headers that aiohttp drops when a redirect leads to another origin."""
 
 
 class UnreadableError(Exception):
@@ -30,14 +32,16 @@ class Download(NamedTuple):
     """The header as sent, with its charset."""
     media_type: str
     """The type alone, in lower case; `application/octet-stream` if none was sent."""
+    refresh: str
+    """The `Refresh` header, if one was sent."""
+    urls: list[str]
+    """Each URL that was requested on the way here. The last is this page's."""
 
 
-def open_session(
-    *, allow_private: bool, headers: Mapping[str, str] | None, proxy: str | None
-) -> aiohttp.ClientSession:
+def open_session(*, allow_private: bool, proxy: str | None) -> aiohttp.ClientSession:
     """Return a session for the running loop. The caller limits time and concurrency."""
     guard_sockets = not allow_private and proxy is None
-    session = aiohttp.ClientSession(
+    return aiohttp.ClientSession(
         connector=aiohttp.TCPConnector(limit=0, socket_factory=_public_socket if guard_sockets else None),
         middlewares=[_public_host] if proxy and not allow_private else [],
         headers=_HEADERS,
@@ -46,8 +50,6 @@ def open_session(
         trust_env=False,  # a proxy weakens the address rule, so it is used only when asked for
         max_field_size=65_536,  # real Content-Security-Policy headers outgrow the default
     )
-    session.headers.update(headers or {})
-    return session
 
 
 def _public_socket(target: aiohttp.AddrInfoType) -> socket.socket:
@@ -79,16 +81,28 @@ def _require_public(address: str) -> None:
 
 
 async def download(
-    session: aiohttp.ClientSession, url: str, *, max_bytes: int, max_redirects: int
+    session: aiohttp.ClientSession,
+    url: str,
+    earlier: Sequence[str],
+    *,
+    headers: Mapping[str, str],
+    max_bytes: int,
+    max_redirects: int,
 ) -> Download:
-    """Fetch a URL, or raise an error that says why not."""
+    """Fetch a URL, or raise an error that says why not. `earlier` has the URLs that redirected to it."""
+    too_many = f"more than max_redirects={max_redirects} redirects"
+    if len(earlier) > max_redirects:
+        raise UnreadableError(too_many)
     if urlsplit(url).scheme not in ("http", "https"):
         raise UnreadableError("only http and https URLs are read")
+    if any(urlsplit(each)[:2] != urlsplit(url)[:2] for each in earlier):
+        headers = {name: value for name, value in headers.items() if name.lower() not in _CREDENTIALS}
     try:
         # aiohttp fails on reaching its maximum, not on passing it.
-        response = await session.get(url, max_redirects=max_redirects + 1)
+        limit = max_redirects - len(earlier) + 1
+        response = await session.get(url, headers=headers, proxy_headers=headers, max_redirects=limit)
     except aiohttp.TooManyRedirects:
-        raise UnreadableError(f"more than max_redirects={max_redirects} redirects") from None
+        raise UnreadableError(too_many) from None
     except aiohttp.ClientHttpProxyError as error:  # its message holds the proxy's password
         raise UnreadableError(f"HTTP {error.status} from the proxy") from None
     except aiohttp.ClientOSError as error:
@@ -101,4 +115,10 @@ async def download(
             body += chunk
             if len(body) > max_bytes:
                 raise UnreadableError(f"larger than max_bytes={max_bytes}")
-        return Download(bytes(body), response.headers.get("Content-Type", ""), response.content_type)
+        return Download(
+            bytes(body),
+            content_type=response.headers.get("Content-Type", ""),
+            media_type=response.content_type,
+            refresh=response.headers.get("Refresh", ""),
+            urls=[*earlier, *(str(each.url) for each in (*response.history, response))],
+        )

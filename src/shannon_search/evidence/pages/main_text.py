@@ -2,9 +2,13 @@
 
 import io
 import time
+from html import escape
+from typing import NamedTuple
+from urllib.parse import urldefrag
 
 import pypdf
 from w3lib.encoding import html_to_unicode
+from w3lib.html import get_meta_refresh
 
 from shannon_search.answer import well_formed
 from shannon_search.evidence.pages.download import Download, UnreadableError
@@ -14,27 +18,57 @@ from shannon_search.evidence.pages.walls import wall_in
 _HTML = ("text/html", "application/xhtml+xml", "application/octet-stream")
 _MAX_SHEET_BYTES = 3_000_000
 """Parsing a sheet takes about fifty times its size in memory."""
+_STUB_CHARACTERS = 500
+_STUB_SECONDS = 30
+"""A page that only says "we have moved" is no longer than this, and leaves no later."""
 
 
-def main_text(page: Download, deadline: float) -> str:
+class Redirect(NamedTuple):
+    """Where a page sends its visitors, in place of a text."""
+
+    url: str
+
+
+def main_text(page: Download, deadline: float) -> str | Redirect:
     """Return the page's text, which is never empty. `deadline` is a value of `time.monotonic()`."""
-    headings: list[str] = []
+    html, headings = "", list[str]()
     if page.media_type == "application/pdf" or page.body.startswith(b"%PDF-"):
         text = _pdf_text(page.body, deadline)
     elif page.media_type in _HTML:
         # trafilatura refuses a page that leaves out the optional <html> tag, unless it has a doctype.
         doctype = "<!DOCTYPE html>" if page.media_type == "text/html" else ""
-        text, headings = html_text(doctype + _decode(page), deadline)
+        html = doctype + _decode(page)
+        text, headings = html_text(html, deadline)
     elif page.media_type.startswith("text/") or page.media_type == "application/json":
         text = _decode(page)
     else:
         raise UnreadableError(f"{page.media_type} is not HTML, text or PDF")
     text = text.strip()
-    if wall := wall_in(text, headings):
+    wall = wall_in(text, headings)
+    if html and (redirect := _find_redirect(page, html, "" if wall else text)):
+        return redirect
+    if wall:
         raise UnreadableError(wall)
     if not text:
         raise UnreadableError("no text without JavaScript" if b"script" in page.body else "no text")
     return text
+
+
+def _find_redirect(page: Download, html: str, text: str) -> Redirect | None:
+    """Find a refresh that replaces the page. An article may have one too, to reload or to end a visit."""
+    if page.refresh:
+        html = f'<meta http-equiv="refresh" content="{escape(page.refresh)}">'
+    # In <noscript>, a readable page has a refresh only to send visitors to a plea for JavaScript.
+    ignored = ("script", "template", "noscript") if text else ("script", "template")
+    here = urldefrag(page.urls[-1]).url
+    try:
+        delay, url = get_meta_refresh(html, here, ignore_tags=ignored)
+    except ValueError:  # a browser ignores a malformed URL too
+        return None
+    if delay is None or url is None or urldefrag(url).url == here:
+        return None
+    is_stub = not text or (len(text) <= _STUB_CHARACTERS and delay <= _STUB_SECONDS)
+    return Redirect(url) if is_stub or (delay == 0 and url.startswith(("http:", "https:"))) else None
 
 
 def _decode(page: Download) -> str:

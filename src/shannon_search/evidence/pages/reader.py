@@ -12,7 +12,7 @@ from urllib.parse import urlsplit
 import aiohttp
 
 from shannon_search.evidence.pages.download import UnreadableError, download, open_session
-from shannon_search.evidence.pages.main_text import main_text
+from shannon_search.evidence.pages.main_text import Redirect, main_text
 
 logger = logging.getLogger("shannon_search.evidence.reader")  # the name that users configure
 
@@ -30,6 +30,27 @@ class PageReader:
 
     It holds no connections between calls, so threads, event loops and processes can share one.
 
+    Of HTML it reads what a visitor sees or can open:
+
+    - Struck-out text is left out: `<del>`, `<s>`, `<strike>`, and `line-through` as an inline style or a
+      class.
+    - Text hidden by `hidden`, `aria-hidden` or an inline style is left out, unless it is nearly all of a long
+      page, which a script would then reveal. Style sheets are not read.
+    - A collapsed panel is read like the text around it. That is a `<details>`, a tab's panel, an element with
+      `hidden="until-found"`, one that a link or an attribute such as `aria-controls` names, or the one after
+      a control with `aria-expanded`. A dialog is no panel.
+    - A meta refresh or `Refresh` header that leads elsewhere is a redirect if it has no delay, if the page is
+      unreadable, or if the page has at most 500 characters and waits at most 30 seconds.
+
+    A page is read in one streaming pass, which keeps all visible text but menus and footers, if it has over
+    40,000 nodes or 500,000 characters of text, 2,000 attributes in a tag, 2,000 elements in a block such as a
+    table row, or 100 levels of nesting. That pass stops at the timeout. On any other page, extraction that
+    has begun runs to its end in a thread, though the call returns on time.
+
+    A bot check, a sign-in wall, a script shell or a "not found" page is unreadable even with status 200. It
+    is known by being short and made mostly of notices, or headed as one, so an article about walls is read. A
+    PDF is unreadable if it needs a password or has over 3 MB on one sheet.
+
     Example:
         ```python
         from shannon_search import ShannonClient
@@ -41,19 +62,27 @@ class PageReader:
     """
 
     allow_private: bool = False
-    """Whether to connect to addresses that are not public: for the emulator and for intranets."""
+    """Whether to connect to addresses that are not public: for the emulator and for intranets.
+
+    Without it, loopback, private, link-local, carrier-grade NAT, multicast and reserved addresses are
+    refused, also inside IPv4-mapped, NAT64 and 6to4 addresses.
+    """
     timeout: float = 15.0
     """Seconds for one page, from looking up its host to extracting its text."""
     max_bytes: int = 10_000_000
     """The size of the largest page, after decompression."""
     max_redirects: int = 5
-    """How many redirects are followed for one page."""
+    """How many redirects are followed for one page, meta refreshes included."""
     max_concurrency: int = 8
     """How many pages one call reads at a time."""
     headers: Mapping[str, str] | None = field(default=None, repr=False, hash=False)
     """Headers to add or replace, such as `User-Agent`. They go to every site that is read."""
     proxy: str | None = field(default=None, repr=False)
-    """The URL of an HTTP proxy, with any user and password. It resolves names out of this reader's sight."""
+    """The URL of an HTTP proxy, with any user and password. It may itself be private.
+
+    Before each request and redirect, the reader refuses a private address, a name that resolves to one on
+    this machine, and an unknown name without a dot. It cannot see how the proxy resolves a name.
+    """
 
     def __post_init__(self) -> None:
         if not isinstance(self.allow_private, bool):  # the string "false" would turn the rule off
@@ -86,7 +115,7 @@ class PageReader:
         """The async form of `read`."""
         page_of = {url: url.partition("#")[0].strip() for url in _distinct(urls)}
         slots = asyncio.Semaphore(self.max_concurrency)
-        session = open_session(allow_private=self.allow_private, headers=self.headers, proxy=self.proxy)
+        session = open_session(allow_private=self.allow_private, proxy=self.proxy)
         async with session, asyncio.TaskGroup() as group:
             tasks = {
                 page: group.create_task(self._read_one(session, slots, page))
@@ -113,11 +142,7 @@ class PageReader:
     ) -> str | UnreadableError:
         try:
             async with slots, asyncio.timeout(self.timeout):
-                deadline = time.monotonic() + self.timeout
-                page = await download(
-                    session, url, max_bytes=self.max_bytes, max_redirects=self.max_redirects
-                )
-                return await asyncio.to_thread(main_text, page, deadline)
+                return await self._fetch_text(session, url, deadline=time.monotonic() + self.timeout)
         except TimeoutError:
             reason = f"it took longer than timeout={self.timeout} seconds"
         except UnreadableError as error:
@@ -126,6 +151,23 @@ class PageReader:
             reason = f"{type(error).__name__}: {error}"
         logger.warning("Could not read %r: %s", url, reason)
         return UnreadableError(reason)
+
+    async def _fetch_text(self, session: aiohttp.ClientSession, url: str, deadline: float) -> str:
+        """Follow each page that only redirects. `download` counts those with the HTTP redirects."""
+        earlier: list[str] = []
+        while True:
+            page = await download(
+                session,
+                url,
+                earlier,
+                headers=self.headers or {},
+                max_bytes=self.max_bytes,
+                max_redirects=self.max_redirects,
+            )
+            outcome = await asyncio.to_thread(main_text, page, deadline)
+            if not isinstance(outcome, Redirect):
+                return outcome
+            url, earlier = outcome.url, page.urls
 
 
 def _validate_headers(headers: Mapping[str, str]) -> dict[str, str]:
