@@ -15,6 +15,7 @@ from shannon_search.events import (
     StepEvent,
     TextEvent,
 )
+from shannon_search.pieces import PieceMender
 
 
 class EventStream:
@@ -29,7 +30,7 @@ class EventStream:
     def _begin_text(self) -> None:
         self._markers = MarkerStream()
         self._pieces: list[str] = []
-        self._half_character = ""
+        self._mender = PieceMender()
         self._citations: list[CitationEvent] = []
 
     def start_search(self, query: str) -> list[Event]:
@@ -50,13 +51,7 @@ class EventStream:
 
     def add_text(self, piece: str) -> list[Event]:
         """The writer has written a piece of text."""
-        if self._half_character or not piece.isascii():
-            # A server that counts in UTF-16 can cut a character in two.
-            piece, self._half_character = self._half_character + piece, ""
-            if "\ud800" <= piece[-1] <= "\udbff":
-                piece, self._half_character = piece[:-1], piece[-1]
-            piece = well_formed(piece)
-        if not piece:
+        if not (piece := self._mender.mend(piece)):
             return []
         self._pieces.append(piece)
         events: list[Event] = [TextEvent(text=piece)]
@@ -73,7 +68,7 @@ class EventStream:
 
     def discard_text(self) -> list[Event]:
         """Like `end_step`, but without an event if there is no text to discard."""
-        self._half_character = ""
+        self._mender = PieceMender()
         return self.end_step() if self._pieces else []
 
     def finish(self, answer: Answer) -> list[Event]:

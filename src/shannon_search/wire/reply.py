@@ -10,6 +10,7 @@ from shannon_search.answer import Answer, Source, ToolCall, Usage
 from shannon_search.citations.read.annotations import Annotation
 from shannon_search.citations.read.resolve import Cited, cite
 from shannon_search.errors import MalformedReplyError
+from shannon_search.pieces import PieceMender
 from shannon_search.wire.request import Json
 from shannon_search.wire.tool_arguments import TOO_DEEP, Nesting, exact_json, parse_arguments
 
@@ -67,7 +68,9 @@ class Reply:
     usage: dict[str, int] = field(default_factory=dict)
     deltas: list[Delta] = field(default_factory=list)
     """What has been read and not yet handed on."""
-    _half_character: str = ""
+    _text_mender: PieceMender = field(default_factory=PieceMender)
+    _reasoning_mender: PieceMender = field(default_factory=PieceMender)
+    _argument_menders: dict[object, PieceMender] = field(default_factory=lambda: defaultdict(PieceMender))
     _nesting: dict[object, Nesting] = field(default_factory=lambda: defaultdict(Nesting))
 
     def add_names(self, fields: Json) -> None:
@@ -78,33 +81,24 @@ class Reply:
 
     def add_text(self, text: str) -> None:
         """Append to the answer's text."""
-        # A server that counts in UTF-16 can cut a character in two.
-        if self._half_character:
-            text = (
-                (self._half_character + text)
-                .encode("utf-16", "surrogatepass")
-                .decode("utf-16", "surrogatepass")
-            )
-            self._half_character = ""
-        if "\ud800" <= text[-1] <= "\udbff":
-            text, self._half_character = text[:-1], text[-1]
-        if text:
+        if text := self._text_mender.mend(text):
             self.text.append(text)
             self.deltas.append(text)
 
-    def end_text(self) -> None:
-        """Hand on the half of a character whose other half never came."""
-        if self._half_character:
-            self.text.append(self._half_character)
-            self.deltas.append(self._half_character)
-
     def add_reasoning(self, text: str) -> None:
         """Append to the reasoning."""
-        self.reasoning.append(text)
-        self.deltas.append(ReasoningDelta(text))
+        if text := self._reasoning_mender.mend(text):
+            self.reasoning.append(text)
+            self.deltas.append(ReasoningDelta(text))
+
+    def end_text(self) -> None:
+        """Hand on a stand-in for half a character whose other half never came."""
+        self.add_reasoning(self._reasoning_mender.finish())
+        self.add_text(self._text_mender.finish())
 
     def add_tool_call(self, key: object, call_id: str | None, name: str | None, arguments: str) -> None:
         """Start the tool call that the server knows by `key`, or append to its arguments."""
+        arguments = self._argument_menders[key].mend(arguments)
         # Piece by piece, since the frameworks parse the arguments while they arrive.
         if not self._nesting[key].fits(arguments):
             raise MalformedReplyError(TOO_DEEP)

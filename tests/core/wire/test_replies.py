@@ -209,3 +209,19 @@ def test_an_endless_reply_is_refused_at_its_limit(emulator, client, way, start, 
     emulator.script(RawReply(itertools.chain([start], itertools.repeat(piece, 5000))))
     with pytest.raises(MalformedReplyError, match=limit):
         WAYS[way](client)
+
+
+@pytest.mark.parametrize(
+    ("sent", "pieces"),
+    [
+        (["a \ud83d", "\ude00 b"], ["a ", "😀 b"]),
+        (["a \ud83d b", "\ude00"], ["a \ufffd b", "\ufffd"]),
+        (["a \ud83d", " b", "\ud83d"], ["a ", "\ufffd b", "\ufffd"]),
+    ],
+)
+def test_each_streamed_piece_can_be_encoded(emulator, client, sent, pieces):
+    events = [json.dumps(chunk({name: text})) for name in ("reasoning_content", "content") for text in sent]
+    emulator.script(RawReply(sse(*events, LAST)))
+    *streamed, answer = client.stream_search(QUESTION)
+    assert streamed == pieces
+    assert answer.text == answer.reasoning == "".join(pieces)
