@@ -81,6 +81,7 @@ PIECES = [
     ),
     *("\n", "\n\n", "\r\n", " ", "    ", "- ", "1. ", "> ", "# ", "|", "-|-", "*", "`", "``", "```", "json"),
     *("$", "$$", "$5 ", "=", "\\(", "\\)", "\\[", "\\]", "<code>", "</code>", "<", ">", "<think>"),
+    *("</think>", "[2, p. 4]", "[1, p. 4; 3, ", "p. 7"),
     *("{", "}", '{"a": ', '"', ",", ":", ".", "Sources:", "Title 1", "https://site1.example/", "word ", "桥"),
 ]
 
@@ -104,7 +105,8 @@ PROSE = [
     "Note: [1] says so, as of 1966[2](Reuters) and later.",
     "```python\na[1]\n```\n\nA stray ` tick.\n\nIt is old [1] and red.",
     "## Sources\n\nCoal gives a third [1] of it.",
-    "<think>Hm.</think>It is old [1] and red.",
+    "<think>Is it [2]? $$ `\n\n```</think>It is old [1] and red.",
+    "It is old [1, p. 4] and red [2, S. 14–15; 3, Table 2] too.",
     "Many words. " * 400 + "It is old [1]. So it is.",
     "It is old [1]. " * 400 + "So it is.",
     "- Facts\n" + "  - It is old [1] and red\n" * 200,

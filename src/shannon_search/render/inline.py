@@ -5,7 +5,7 @@ from bisect import bisect_left
 from collections.abc import Sequence
 
 from shannon_search.citations.read.layout import Link
-from shannon_search.citations.read.markers import is_sign
+from shannon_search.citations.read.markers import find_locators, is_sign
 from shannon_search.citations.read.places import Place
 from shannon_search.citations.read.reading import Reading
 from shannon_search.citations.read.sentences import Span
@@ -159,9 +159,14 @@ def _write_code(span: str) -> str:
 def _link_marker(text: str, place: Place) -> Edit:
     """Replace a marker by links. If the annotated span is the statement itself, the links follow it."""
     marker = text[place.start : place.end]
-    links = "".join(markdown_link(f"[{each.number}]", each.url) for each in place.citations)
+    locators = find_locators(marker)
+
+    def write_label(number: int) -> str:
+        return f"[{number}{as_markdown_text(locators.get(number, ''))}]"
+
+    links = "".join(markdown_link(write_label(each.number), each.url) for each in place.citations)
     if place.known_form:
-        return Edit(place.start, place.end, links + "".join(f"[{number}]" for number in place.unresolved))
+        return Edit(place.start, place.end, links + "".join(map(write_label, place.unresolved)))
     url = place.citations[0].url
     if len(place.citations) == 1 and is_web_url(url) and is_sign(marker) and marker == one_line(marker):
         return Edit(place.start, place.end, markdown_link(as_markdown_text(marker), url))

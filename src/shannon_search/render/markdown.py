@@ -23,6 +23,7 @@ from shannon_search.citations.read.markdown_layout import layout_of
 from shannon_search.citations.read.places import places_in
 from shannon_search.citations.read.reading import Reading, read
 from shannon_search.citations.read.sentences import Span
+from shannon_search.citations.read.thinking import mask_thinking
 from shannon_search.citations.rewrite.erasing import written_references
 from shannon_search.render.blocks import containers_of, write_blocks
 from shannon_search.render.inline import InlineWriter
@@ -70,7 +71,7 @@ def _write_verdict(citation: Citation) -> str:
 
 
 def _write_text(answer: Answer, escape_formulas: bool) -> str:
-    text = without_controls(answer.text)
+    text = without_controls(mask_thinking(answer.text))
     if _count_cells(text) > len(text) + _MAX_MISSING_CELLS:
         return _write_as_plain_text(text)
     reading = read(text, answer.sources)

@@ -201,8 +201,8 @@ def test_an_annotated_statement_is_its_own_claim(cite):
 
 
 def test_an_exact_annotation_counts_beside_a_known_marker_and_a_missed_one_does_not(cite):
-    answer = cite("Old [1]. Red [1, p. 4]. Big (sic).", [annotation(1, 13, 22), annotation(1, 28, 33)])
-    assert markers(answer) == [(1, "[1]"), (1, "[1, p. 4]")]
+    answer = cite("Old [1]. Red (1, p. 4). Big (sic).", [annotation(1, 13, 22), annotation(1, 28, 33)])
+    assert markers(answer) == [(1, "[1]"), (1, "(1, p. 4)")]
 
 
 def test_an_annotation_never_makes_a_marker_name_another_source(cite):
@@ -230,8 +230,8 @@ def test_a_sentence_without_end_gives_claims_of_bounded_length(cite):
     assert max(len(each.claim) for each in answer.citations) <= 4000
 
 
-def test_a_lone_surrogate_is_kept_and_can_still_be_stored(cite):
-    answer = cite("It is \ud83d old [1].")
+def test_a_lone_surrogate_in_a_given_text_is_kept_and_can_still_be_stored(written):
+    answer = written("It is \ud83d old [1].")
     assert answer.citations[0].claim == "It is \ud83d old."
     assert Answer.model_validate_json(answer.model_dump_json()).text == "It is \ufffd old [1]."
 

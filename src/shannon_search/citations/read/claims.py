@@ -12,7 +12,7 @@ from shannon_search.citations.read.places import places_in
 from shannon_search.citations.read.reading import read
 from shannon_search.citations.read.sentences import Span
 from shannon_search.citations.read.statements import Statements
-from shannon_search.citations.read.thinking import after_thinking
+from shannon_search.citations.read.thinking import end_of_thinking
 
 if TYPE_CHECKING:
     from shannon_search.extraction import FieldCitation
@@ -39,7 +39,7 @@ def claims_of(answer: Answer) -> list[Claim]:
         for (start, end), citations in by_span.items()
     ]
     claims = sorted([*cited, *_find_uncited(answer, sorted(by_span))], key=lambda claim: claim.start_index)
-    thinking_end = len(answer.text) - len(after_thinking(answer.text))
+    thinking_end = end_of_thinking(answer.text)  # an answer stored by an earlier release may cite in it
     return [claim for claim in claims if claim.end_index > thinking_end]
 
 

@@ -1,7 +1,7 @@
-"""Finding and rewriting markers such as `[1]`, `[1, 3]`, `[1-3]` and `[Source 1]`."""
+"""Finding and rewriting markers such as `[1]`, `[1, 3]`, `[1-3]`, `[Source 1]` and `[1, p. 4]`."""
 
 import re
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from typing import NamedTuple
 
 from shannon_search.citations.read.sentences import Span
@@ -10,6 +10,8 @@ MAX_NUMBER = 999
 """A larger number that names no source is a year or an amount, not a marker."""
 MAX_RANGE = 50
 """A wider range is a page range or a scale, unless there are that many sources."""
+MAX_LOCATOR = 40
+"""More characters than this after a number are a remark, not a place such as "p. 14"."""
 
 SOURCE_WORDS = (
     r"sources?|references?|références?|referencias?|referências?|citations?|quellen?|fuentes?|font(?:es?|i)"
@@ -25,12 +27,37 @@ _SEPARATOR = r"(?:,? and |\s?[,;，、،؛&]\s?)"
 _OPENER, _CLOSER = r"\\u(?:3010|ff3b|FF3B)", r"\\u(?:3011|ff3d|FF3D)"
 ESCAPED_BRACKET = re.compile(f"{_OPENER}|{_CLOSER}")
 """A wide bracket as JSON writes it in ASCII."""
-_AFTER_THE_BRACKET = (
-    rf"\^?+ ?+(?:(?=\d)|{_LABEL})(?P<numbers>\d{{1,6}}+(?=\])|{_RANGE}(?:{_SEPARATOR}{_LABEL}?{_RANGE})*+)"
-    rf"(?P<doubt>\?)?+(?:\]|{_CLOSER}|(?:†[^\[\]【】\n]{{0,80}})? ?\^?\\?[\]】］])"
+
+# A locator names a place in a source. The way it opens tells it from the rest of `[1, n - 1]` or `[1, None]`.
+_LETTER = r"[^\W\d_]"
+_AFTER_A_PAGE_NUMBER = rf"\. ?{_LETTER}| ?(?=[\u0400-\uffff]){_LETTER}|(?!{_CLOSER})\\u"  # 14. oldal, 14頁
+_OPENS_A_LOCATOR = "|".join(
+    [
+        "[§¶]",
+        rf"{_LETTER}++(?:\.? ?\d|\. {_LETTER})",  # p. 14, Table 2, p. iv
+        rf"{_LETTER}{{2,}}+ {_LETTER}",  # Appendix B
+        "[A-ZÀ-Þ][a-zß-ÿ]{5}",  # Abstract
+        rf"(?=[\u0400-\uffff]){_LETTER}",  # any word in a script that formulas do not use
+        rf"{_RANGE}(?:{_AFTER_A_PAGE_NUMBER})",
+    ]
 )
-MARKER = re.compile(rf"(?:\[|【|［|{_OPENER}){_AFTER_THE_BRACKET}")
+_LOCATOR = rf"""[,，、،] ?(?={_OPENS_A_LOCATOR})[^][【】［］\\\r\n"`;；?†^=*<>{{}}|$]{{1,{MAX_LOCATOR}}}+"""
+
+_LIST = rf"{_RANGE}(?:{_SEPARATOR}{_LABEL}?{_RANGE}(?!{_AFTER_A_PAGE_NUMBER}))*+"
+_BRACKET = rf"(?:\[|【|［|{_OPENER})"
+_BEFORE_THE_NUMBERS = rf"\^?+ ?+(?:(?=\d)|{_LABEL})"
+_AFTER_THE_NUMBERS = rf"(?:\]|{_CLOSER}|(?:†[^\[\]【】\n]{{0,80}})? ?\^?\\?[\]】］])"
+_AFTER_THE_BRACKET = (
+    rf"{_BEFORE_THE_NUMBERS}"
+    rf"(?P<numbers>\d{{1,6}}+(?=\])|{_LIST}\??+(?:{_LOCATOR}(?:[;；] ?{_LABEL}?{_LIST}\??+)?+)*+)"
+    rf"{_AFTER_THE_NUMBERS}"
+)
+MARKER = re.compile(_BRACKET + _AFTER_THE_BRACKET)
 _ASCII_MARKER = re.compile(rf"\[{_AFTER_THE_BRACKET}")  # `re` skips ahead to one fixed character much faster
+
+# These take apart what is known to be a marker. It was found with its code and escapes masked.
+_KNOWN_MARKER = re.compile(rf"{_BRACKET}{_BEFORE_THE_NUMBERS}(?P<numbers>.+?){_AFTER_THE_NUMBERS}")
+_PART = re.compile(rf"(?P<list>{_LIST})\??+(?P<locator>[,，、،][^;；]++)?+")
 
 
 class Marker(NamedTuple):
@@ -42,7 +69,7 @@ class Marker(NamedTuple):
 
 
 def is_bracketed(span: str) -> bool:
-    """Whether an annotated span is in brackets, as `[1, p. 4]` is."""
+    """Whether an annotated span is in brackets, as `(1)` is."""
     return span[0] + span[-1] in ("[]", "()", "【】", "［］", "（）", "<>", "{}")
 
 
@@ -58,7 +85,8 @@ def find_markers(prose: str, lines: Iterable[Span], known: Collection[int]) -> l
     markers = []
     for line_start, line_end in lines:
         for found in pattern.finditer(prose, line_start, line_end):
-            listed, doubt = found.groups()
+            listed = found["numbers"]
+            doubt = "?" in listed
             numbers = () if doubt else single.get(listed) or _numbers_in(listed, known)
             if numbers or doubt:
                 start, end = found.span()
@@ -70,7 +98,8 @@ def find_markers(prose: str, lines: Iterable[Span], known: Collection[int]) -> l
 def _numbers_in(marker: str, known: Collection[int]) -> tuple[int, ...]:
     """Return the numbers that `marker` names; none if one of them shows that it is no marker."""
     numbers: dict[int, None] = {}
-    for first, last in _NUMBERS.findall(marker):
+    listed = ",".join(part["list"] for part in _PART.finditer(marker))
+    for first, last in _NUMBERS.findall(listed):
         low, high = int(first), int(last or first)
         if not 0 <= high - low < max(MAX_RANGE, len(known)):
             return ()
@@ -81,19 +110,53 @@ def _numbers_in(marker: str, known: Collection[int]) -> tuple[int, ...]:
     return tuple(numbers)
 
 
+def find_locators(marker: str) -> dict[int, str]:
+    """Return each locator of `marker`, with its comma, under the number that it follows."""
+    locators: dict[int, str] = {}
+    for part in _find_parts(marker) if _KNOWN_MARKER.fullmatch(marker.removeprefix("\\")) else ():
+        if part["locator"]:
+            number = int(re.findall(r"\d+", part["list"])[-1])
+            locators[number] = locators.get(number, "") + part["locator"].rstrip()
+    return locators
+
+
 def with_numbers(marker: str, numbers: Sequence[int]) -> str:
-    """Return `marker` with other numbers, in its own form: unlike `【1】(above)`, `[1](above)` is a link."""
+    """Return `marker` for other sources, in its own form: unlike `【1】(above)`, `[1](above)` is a link."""
     start, end = _numbers_span(marker)
     return f"{marker[:start]}{', '.join(map(str, numbers))}{marker[end:]}"
 
 
+def renumber_marker(marker: str, new_number: Callable[[int], int | None]) -> str:
+    """Return `marker` with its sources' new numbers, each with its locator. Return "" if none has one."""
+    start, end = _numbers_span(marker)
+    locators = find_locators(marker)
+    listed: dict[int, str] = {}
+    for old in dict.fromkeys(number for part in _find_parts(marker) for number in _expand(part["list"])):
+        if (new := new_number(old)) is not None:
+            listed[new] = listed.get(new, "") + locators.get(old, "")
+    separator = "; " if any(listed.values()) else ", "
+    numbers = separator.join(f"{number}{locator}" for number, locator in listed.items())
+    return f"{marker[:start]}{numbers}{marker[end:]}" if numbers else ""
+
+
 def in_doubt(marker: str) -> str:
     """Return `marker` as `[7?]`, which names no source in any numbering."""
-    _, end = _numbers_span(marker)
-    return f"{marker[:end]}?{marker[end:]}"
+    for part in reversed(_find_parts(marker)):
+        marker = f"{marker[: part.end('list')]}?{marker[part.end('list') :]}"
+    return marker
+
+
+def _find_parts(marker: str) -> list[re.Match[str]]:
+    """Split `[1, p. 4; 2, 3]` after each locator."""
+    return list(_PART.finditer(marker, *_numbers_span(marker)))
+
+
+def _expand(listed: str) -> list[int]:
+    ranges = _NUMBERS.findall(listed)
+    return [number for first, last in ranges for number in range(int(first), int(last or first) + 1)]
 
 
 def _numbers_span(marker: str) -> Span:
-    if found := MARKER.search(marker):
+    if found := _KNOWN_MARKER.search(marker):
         return found.span("numbers")
     return 0, len(marker.rstrip(".)"))  # the number of a list item

@@ -13,6 +13,7 @@ from shannon_search.citations.read.markdown_layout import layout_of
 from shannon_search.citations.read.markers import Marker, find_markers
 from shannon_search.citations.read.references import Entry, References, find_references
 from shannon_search.citations.read.sentences import Span
+from shannon_search.citations.read.thinking import end_of_thinking, mask_thinking
 
 _Placed = tuple[Span, json_data.Data]
 """JSON, and the span that it takes up with its fence."""
@@ -24,7 +25,7 @@ class Reading(NamedTuple):
     text: str
     layout: Layout
     literals: list[Span]
-    """Where nothing cites: code, formulas, links, the structure of JSON and written references."""
+    """Where nothing cites: thinking, code, formulas, links, the structure of JSON and written references."""
     prose: str
     """The text with its literals masked."""
     blocks: list[Block]
@@ -43,17 +44,19 @@ def read(text: str, sources: Sequence[Source], used_above: Collection[int] = ())
     If it is the end of a longer text, `used_above` are the numbers in the markers before it.
     """
     if data := json_data.whole_reply(text):
-        block = Block("json", 0, len(text), [(0, len(text))])
+        block = Block("json", data.start, len(text), [(data.start, len(text))])
         if data.is_fenced:
             block = Block("code", 0, len(text), [(data.start, data.end)], detail="json")
         plain, layout, literals = _with_json(text, Layout([block]), [((0, len(text)), data)])
     else:
-        layout = layout_of(text)
-        found, layout = _json_among_prose(text, layout)
+        plain = mask_thinking(text)
+        found, layout = _json_among_prose(plain, layout_of(plain))
         if found:
-            plain, layout, literals = _with_json(text, layout, found)
+            plain, layout, literals = _with_json(plain, layout, found)
         else:
-            plain, literals = text, literal_spans(text, layout)
+            literals = literal_spans(plain, layout)
+        if thinking_end := end_of_thinking(text):
+            literals = [(0, thinking_end), *literals]
 
     prose = mask_spans(plain, literals, OPAQUE)
     blocks = layout.prose()

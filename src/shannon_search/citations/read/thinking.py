@@ -1,4 +1,4 @@
-"""Reasoning that a model writes into its text, where a JSON parser would trip over it."""
+"""Reasoning that a model writes into its text. It is no part of the answer."""
 
 import re
 
@@ -8,10 +8,22 @@ _STRING_OR_END = re.compile(
 )
 
 
-def after_thinking(text: str) -> str:
-    """Return what follows the `<think>` blocks at the start of `text`: nothing, while one is still open.
+def end_of_thinking(text: str) -> int:
+    """Return where the `<think>` blocks at the start of `text` end. One that is still open takes the rest."""
+    return found.end() if (found := _THINKING.match(text)) else 0
 
-    The first opening tag may be missing, since some prompt templates end with it.
+
+def mask_thinking(text: str) -> str:
+    """Return `text` with blank lines in place of the `<think>` blocks at its start."""
+    end = end_of_thinking(text)
+    return "\n" * end + text[end:]
+
+
+def after_thinking(text: str) -> str:
+    """Return what follows the `<think>` blocks at the start of a reply that should be JSON.
+
+    The first opening tag may be missing, since some prompt templates end with it. In prose, a closing
+    tag alone may well be the answer's subject.
     """
     rest = _THINKING.sub("", text, count=1)
     if len(rest) == len(text) and "<" in text:

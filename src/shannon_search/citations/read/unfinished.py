@@ -13,6 +13,7 @@ from shannon_search.citations.read.markdown_layout import is_only_markers, layou
 from shannon_search.citations.read.markers import find_markers
 from shannon_search.citations.read.reading import Reading, read
 from shannon_search.citations.read.references import find_unfinished_list
+from shannon_search.citations.read.thinking import mask_thinking
 
 # A last line that has only signs so far, or a fence, may still become any kind of block.
 _UNDECIDED_LINE = re.compile(r"[\s\d>.)*+_=#|:-]*+(?:[`~]*+\Z|```|~~~)")
@@ -31,6 +32,7 @@ def read_settled(text: str, sources: Sequence[Source], used_above: Collection[in
     The reader works in layers: JSON, Markdown, formulas, written references. Each is asked for the first
     thing that is still open, in the part that the layers before it have settled.
     """
+    text = mask_thinking(text)
     last_line = start_of_line(text, len(text))
     if _UNDECIDED_LINE.match(text, last_line):
         text = text[:last_line]

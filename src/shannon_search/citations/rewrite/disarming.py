@@ -1,11 +1,10 @@
 """Making someone else's markers harmless before a model reads them, and perhaps copies them."""
 
-import re
 from collections.abc import Callable, Sequence
 
 from shannon_search.answer import Source
 from shannon_search.citations.read.footnotes import find_footnotes
-from shannon_search.citations.read.markers import MARKER, Marker
+from shannon_search.citations.read.markers import MARKER, Marker, in_doubt, renumber_marker
 from shannon_search.citations.rewrite.edits import Edit, EditedText
 
 Translate = Callable[[Marker, int], int | None]
@@ -30,16 +29,14 @@ def translate_markers(text: str, translate: Translate, sources: Sequence[Source]
     edits = set()
     for marker, plain in find_footnotes(text, sources):
         if marker.numbers and (found := MARKER.search(plain, marker.start, marker.end)):
-            edits.add(_edit_numbers(found, {each: translate(marker, each) for each in marker.numbers}))
-    return EditedText(text, filter(None, edits)).text
+            successors = {each: translate(marker, each) for each in marker.numbers}
+            edits.add(Edit(*found.span(), _rewrite_marker(text[slice(*found.span())], successors)))
+    return EditedText(text, edits).text
 
 
-def _edit_numbers(marker: re.Match[str], successors: dict[int, int | None]) -> Edit | None:
-    start, end = marker.span("numbers")
-    new = dict.fromkeys(number for number in successors.values() if number is not None)
-    if not new:
-        return Edit(end, end, "?")
-    if list(new) == list(successors):
-        return None
-    doubts = "".join(f"[{old}?]" for old, number in successors.items() if number is None)
-    return Edit(start, marker.end(), ", ".join(map(str, new)) + marker.string[end : marker.end()] + doubts)
+def _rewrite_marker(marker: str, successors: dict[int, int | None]) -> str:
+    if all(old == new for old, new in successors.items()):
+        return marker
+    if not (rewritten := renumber_marker(marker, successors.get)):
+        return in_doubt(marker)
+    return rewritten + "".join(f"[{old}?]" for old, new in successors.items() if new is None)

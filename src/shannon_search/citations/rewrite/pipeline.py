@@ -6,7 +6,7 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from shannon_search.answer import Answer, Citation, Claim, Source
 from shannon_search.citations.read.annotations import find_overlap
 from shannon_search.citations.read.claims import best_citation
-from shannon_search.citations.read.markers import in_doubt, is_sign, with_numbers
+from shannon_search.citations.read.markers import in_doubt, is_sign, renumber_marker
 from shannon_search.citations.read.places import Place, places_in
 from shannon_search.citations.read.reading import Reading, read
 from shannon_search.citations.read.resolve import cite
@@ -163,8 +163,8 @@ def _rewrite_marker(marker: str, place: Place, new_number: _NewNumber) -> str:
     if not new:
         return ""
     if place.known_form:
-        return with_numbers(marker, new)
-    # In a form that we do not know, such as "[1, p. 1]", a source's number is where it first occurs.
+        return renumber_marker(marker, new_number)
+    # In a form that we do not know, such as "(1, p. 1)", a source's number is where it first occurs.
     pending = {str(number): str(new_number(number) or number) for number in old}
     return re.sub(r"\d+", lambda digits: pending.pop(digits[0], digits[0]), marker)
 
@@ -174,7 +174,7 @@ def _doubts(marker: str, place: Place, new_number: _NewNumber) -> str:
     numbers = [number for number in place.unresolved if new_number(number) is None]
     if numbers and not place.citations:
         return in_doubt(marker)
-    return "".join(in_doubt(with_numbers(marker, [number])) for number in numbers)
+    return "".join(in_doubt(renumber_marker(marker, {number: number}.get)) for number in numbers)
 
 
 def _rewrite_labels(reading: Reading, new_number: _NewNumber) -> Iterator[Edit]:
@@ -183,7 +183,7 @@ def _rewrite_labels(reading: Reading, new_number: _NewNumber) -> Iterator[Edit]:
         for start, end, old in entry.labels:
             label, new = reading.text[start:end], _new_numbers(old, new_number)
             if new != list(old):
-                yield Edit(start, end, with_numbers(label, new) if new else in_doubt(label))
+                yield Edit(start, end, renumber_marker(label, new_number) or in_doubt(label))
 
 
 def _rewrite_links(

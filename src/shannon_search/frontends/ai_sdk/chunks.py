@@ -3,9 +3,11 @@
 import re
 from bisect import bisect_left
 from collections.abc import Iterator
+from io import StringIO
 from typing import Any
 
 from shannon_search.answer import Answer, Citation, Source
+from shannon_search.citations.read.markers import find_locators
 from shannon_search.citations.sources import identity
 from shannon_search.events import (
     AnswerEvent,
@@ -38,15 +40,20 @@ class _TextPart:
 
     def __init__(self, id: str) -> None:
         self.id = id
-        self.pieces: list[str] = []
         self.citations: dict[str, Chunk] = {}
-        self._length = 0
+        self.length = 0
+        self._buffer = StringIO()
         self._astral_indexes: list[int] = []
 
     def append(self, piece: str) -> None:
-        self.pieces.append(piece)
-        self._astral_indexes += (self._length + found.start() for found in _ASTRAL.finditer(piece))
-        self._length += len(piece)
+        self._buffer.seek(self.length)
+        self._buffer.write(piece)
+        self._astral_indexes += (self.length + found.start() for found in _ASTRAL.finditer(piece))
+        self.length += len(piece)
+
+    def read(self, start: int, end: int) -> str:
+        self._buffer.seek(start)
+        return self._buffer.read(end - start)
 
     def to_utf16(self, index: int) -> int:
         """Convert a Python index to JavaScript's, in which a character beyond U+FFFF counts twice."""
@@ -141,7 +148,7 @@ class MessageWriter:
         if not piece:
             return
         yield from self._complete_searches()
-        if not self._text.pieces:
+        if not self._text.length:
             yield {"type": "text-start", "id": self._text.id}
         self._text.append(piece)
         yield {"type": "text-delta", "id": self._text.id, "delta": piece}
@@ -159,18 +166,21 @@ class MessageWriter:
                 data["citedText"] = citation.quote
             link = citation.quote_url if citation.quote and is_web_url(citation.url) else None
             data = data | _drop_empty(verdict=citation.verdict, reason=citation.reason, quote_url=link)
+        locators = find_locators(self._text.read(citation.start_index, citation.end_index))
+        data = data | _drop_empty(locator=locators.get(citation.number, "")[1:].lstrip())
         return {"type": "data-citation", "id": id, "data": data}
 
     def _write_answer(self, answer: Answer) -> Iterator[Chunk]:
         for source in answer.sources:
             if source.cited:  # of the others, an event has brought all but those of earlier turns
                 yield from self._write_source(source)
-        if "".join(self._text.pieces) != answer.text:  # its spans would point into another text
+        if self._text.read(0, self._text.length) != answer.text:  # its spans would point into another text
             yield from self._start_next_step()
             yield from self._write_text(answer.text)
         sent, self._text.citations = self._text.citations, {}
-        for chunk in map(self._write_citation, answer.citations):
-            if chunk["data"] != sent.get(chunk["id"]):
+        for citation in answer.citations:
+            chunk = self._write_citation(citation)
+            if citation.verdict or self._text.citations[chunk["id"]] != sent.get(chunk["id"]):
                 yield chunk
         self._answer = answer
 
@@ -181,7 +191,7 @@ class MessageWriter:
 
     def _end_step(self) -> Iterator[Chunk]:
         yield from self._complete_searches()
-        if self._text.pieces:
+        if self._text.length:
             citations = [*self._text.citations.values()] if self._citations_on_text_end else None
             yield {"type": "text-end", "id": self._text.id, **_drop_empty(citations=citations)}
         yield {"type": "finish-step"}
