@@ -59,19 +59,32 @@ class Verifier:
         self._reader: Reader = PageReader() if reader is None else reader
         self._judge: Judge = LocalJudge(model) if judge is None else judge
 
-    def verify(self, answer: Cited) -> Cited:
+    def verify(self, answer: Cited, *, subject: str = "") -> Cited:
         """Return a copy of an `Answer` or an `Extraction`, with a `verdict` on each citation.
 
         A claim is judged once, against all of its sources together. A citation is supported if its claim is
         and its own source backs a part of it. It then gains a `quote`, and any other a `reason`. A source's
         `text` is read in place of its page. If it has neither text nor URL, its earlier verdicts stand.
-        """
-        return self._add_verdicts(answer, self._read(urls_to_read(answer)))
 
-    async def averify(self, answer: Cited) -> Cited:
+        Args:
+            answer: What to check.
+            subject: What an `Extraction`'s data is about, such as the name in a table's row. The built-in
+                judge then supports a value only if the page has every distinctive word of the subject in
+                one sentence, at or above the value, and does not say the value of another name. A
+                description or a translation of the page's name leaves it `"unchecked"`. A nested object
+                that has a name keeps it.
+
+        Raises:
+            ValueError: `subject` came with an `Answer`, whose claims name their own subjects.
+        """
+        _check_subject(answer, subject)
+        return self._add_verdicts(answer, self._read(urls_to_read(answer)), subject)
+
+    async def averify(self, answer: Cited, *, subject: str = "") -> Cited:
         """The async form of `verify`."""
+        _check_subject(answer, subject)
         pages = await self._aread(urls_to_read(answer))
-        return await asyncio.to_thread(self._add_verdicts, answer, pages)
+        return await asyncio.to_thread(self._add_verdicts, answer, pages, subject)
 
     def check(self, claim: str, page_text: str) -> Check:
         """Judge one claim, which may hold Markdown, against a page's text."""
@@ -86,12 +99,12 @@ class Verifier:
     async def _aread(self, urls: list[str]) -> Mapping[str, str]:
         return await self._reader.aread(urls) if urls else {}
 
-    def _add_verdicts(self, answer: Cited, pages: Mapping[str, str]) -> Cited:
+    def _add_verdicts(self, answer: Cited, pages: Mapping[str, str], subject: str = "") -> Cited:
         cited: Sequence[AnyCitation] = answer.citations
         own = _own_texts(answer)
         texts = {each: own.get(each.number) or pages.get(each.url) or "" for each in cited}
         texts = {each: text for each, text in texts.items() if text and not text.isspace()}
-        checks = self._check_citations(answer, texts, private=bool(own))
+        checks = self._check_citations(answer, texts, subject.strip(), private=bool(own))
         reasons = pages.reasons if isinstance(pages, Pages) else {}
         verified: dict[AnyCitation, AnyCitation] = {}
         for group in _group_by_claim(cited):
@@ -99,12 +112,12 @@ class Verifier:
         return cast(Cited, answer.model_copy(update={"citations": [verified[each] for each in cited]}))
 
     def _check_citations(
-        self, answer: Answer | Extraction[Any], texts: Mapping[AnyCitation, str], private: bool
+        self, answer: Answer | Extraction[Any], texts: Mapping[AnyCitation, str], subject: str, private: bool
     ) -> dict[AnyCitation, Check]:
         """Return a check for each citation whose source has a text."""
         facts: dict[AnyCitation, Fact] = {}
         if isinstance(answer, Extraction):
-            facts.update(zip(answer.citations, facts_of(answer), strict=True))
+            facts.update(zip(answer.citations, facts_of(answer, subject), strict=True))
             if isinstance(self._judge, LocalJudge):
                 found = self._judge.check_facts([(facts[each], text) for each, text in texts.items()])
                 return dict(zip(texts, found, strict=True))
@@ -120,6 +133,13 @@ class Verifier:
         if "_model" in state:  # as release 0.1 stored it
             state["_judge"] = LocalJudge(state.pop("_model"))
         vars(self).update(state)
+
+
+def _check_subject(answer: Answer | Extraction[Any], subject: str) -> None:
+    if not isinstance(subject, str):
+        raise TypeError(f"subject must be a string, not {type(subject).__name__}")
+    if subject and isinstance(answer, Answer):
+        raise ValueError("subject is for an Extraction. An Answer's claims name their own subjects.")
 
 
 def _own_texts(answer: Answer | Extraction[Any]) -> dict[int, str]:

@@ -29,6 +29,8 @@ class Fact(NamedTuple):
     """The names of the subject and of the objects beside it."""
     is_item: bool = False
     """Whether the subject is an item of a list."""
+    is_subject_given: bool = False
+    """Whether the subject is the caller's. The model, which saw the sources, has then not confirmed it."""
 
     @property
     def name(self) -> str:
@@ -77,14 +79,15 @@ class Fact(NamedTuple):
         return {True: "yes", False: "no"}[self.value] if isinstance(self.value, bool) else plain(self.value)
 
 
-def facts_in(data: Any) -> dict[Path, Fact]:
-    """Return a fact for each leaf, as yet without its description."""
-    return {fact.path: fact for fact in _facts(data, Fact((), None, None))}
+def facts_in(data: Any, subject: str = "") -> dict[Path, Fact]:
+    """Return a fact for each leaf, as yet without its description. `subject` names the data as a whole."""
+    whole = Fact((), None, None, subject, is_subject_given=bool(subject))
+    return {fact.path: fact for fact in _facts(data, whole)}
 
 
-def facts_of(extraction: Extraction[Any]) -> list[Fact]:
+def facts_of(extraction: Extraction[Any], subject: str = "") -> list[Fact]:
     """Return the fact behind each of the extraction's citations, in their order."""
-    found = {dotted(path): fact for path, fact in facts_in(extraction.data).items()}
+    found = {dotted(path): fact for path, fact in facts_in(extraction.data, subject).items()}
     return [
         found.get(citation.field, Fact((), None, None))._replace(description=citation.description)
         for citation in extraction.citations
@@ -95,8 +98,9 @@ def _facts(value: Any, outer: Fact, peers: tuple[str, ...] = ()) -> Iterator[Fac
     if (parts := parts_of(value)) is None:
         yield from (outer._replace(value=leaf) for _, leaf in leaves(value))
         return
-    key, name = _naming(outer.path, parts)
-    inner = outer._replace(subject=name, peers=peers, is_item=_is_item(outer.path)) if name else outer
+    # The caller's subject outranks a field such as `company`, which is then a value like any other.
+    key, name = (None, "") if outer.is_subject_given and not outer.path else _naming(outer.path, parts)
+    inner = Fact(outer.path, None, None, name, peers, _is_item(outer.path)) if name else outer
     names = (_naming((*outer.path, step), parts_of(part) or {})[1] for step, part in parts.items())
     named = tuple(filter(None, names))
     for step, part in parts.items():

@@ -7,7 +7,7 @@ from types import SimpleNamespace
 import pytest
 from pydantic import BaseModel, Field
 
-from shannon_search import Extraction, FieldCitation
+from shannon_search import Answer, Extraction, FieldCitation
 from shannon_search.evidence import Check, Verifier
 from shannon_search.extraction.paths import dotted, leaves
 from shannon_search.testing import Reply
@@ -66,7 +66,7 @@ def test_a_value_is_supported_only_where_the_page_gives_it_for_its_field(field, 
     assert other.reason.startswith("the page ")
 
 
-def verdicts(page, data, description=None, **options):
+def verdicts(page, data, description=None, subject="", **options):
     """Gives the verdict on each value, by its path."""
     cited = [
         FieldCitation(
@@ -75,7 +75,8 @@ def verdicts(page, data, description=None, **options):
         for path, _ in leaves(data)
     ]
     reader = SimpleNamespace(read=lambda urls: dict.fromkeys(urls, page))
-    checked = Verifier(reader=reader, **options).verify(Extraction(data=data, citations=cited)).citations
+    extraction = Extraction(data=data, citations=cited)
+    checked = Verifier(reader=reader, **options).verify(extraction, subject=subject).citations
     assert all(each.quote in page if each.verdict == "supported" else each.reason for each in checked)
     return {each.field: each.verdict for each in checked}
 
@@ -142,6 +143,58 @@ def test_a_value_that_may_be_anothers_is_not_supported(page):
 )
 def test_a_page_need_not_repeat_the_subjects_name(page):
     assert verdicts(page, {"name": "Nordwind", "founded": 1989})["founded"] == "supported"
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Its main span measures 1,013 metres.",
+        "It is often compared to the Golden Gate Bridge. The bridge has a main span of 1,013 metres.",
+        "It is red. " * 40 + "Its main span measures 1,013 metres.",
+    ],
+)
+@pytest.mark.parametrize("heading", ["The 25 de Abril Bridge", "The 25 de Abril Bridge | Visit Lisbon"])
+def test_a_value_with_no_name_near_it_belongs_to_the_pages_heading(heading, text):
+    page = f"{heading}\n\n{text}"
+    for name, verdict in ("25 de Abril Bridge", "supported"), ("Golden Gate Bridge", "unchecked"):
+        assert verdicts(page, {"name": name, "main_span": 1013})["main_span"] == verdict
+        assert verdicts(page, {"main_span": 1013}, subject=name) == {"main_span": verdict}
+
+
+@pytest.mark.parametrize(
+    ("page", "verdict"),
+    [
+        ("The Golden Gate Bridge is red. It opened in 1966.", "supported"),
+        ("Golden Gate Bridge\nOpened: 1966", "supported"),
+        ("The bridge in Lisbon opened in 1966.", "unchecked"),
+        ("A bridge in Lisbon\nOpened: 1966", "unchecked"),
+        ("The bridge opened in 1966. It is often compared to the Golden Gate Bridge.", "unchecked"),
+        ("It has a gate. It is golden. The bridge opened in 1966.", "unchecked"),
+        ("The Golden Gate Bridge opened in 1937.", "not_found"),
+    ],
+)
+def test_the_page_must_name_the_callers_subject_before_the_value(page, verdict):
+    assert verdicts(page, {"opened": 1966}, subject="golden gate bridge") == {"opened": verdict}
+
+
+def test_a_long_value_needs_the_callers_subject_too():
+    data = {"summary": "A maker of wind turbines, founded in 1989 in Hamburg by Anna Berg."}
+    assert verdicts(PAGE, data, subject="Nordwind") == {"summary": "supported"}
+    assert verdicts(PAGE, data, subject="Sudwind") == {"summary": "unchecked"}
+
+
+def test_the_callers_subject_outranks_the_datas_name_but_not_a_nested_objects():
+    page = "Nordwind was founded in 1989. Sudwind was founded in 1998. Ada Berg was born in 1960."
+    data = {"company": "Sudwind", "founded": 1989, "founder": {"name": "Ada Berg", "born": 1960}}
+    found = verdicts(page, data, subject="Nordwind")
+    assert (found["founded"], found["founder.born"]) == ("supported", "supported")
+
+
+def test_a_subject_is_refused_where_it_would_be_ignored():
+    with pytest.raises(ValueError, match="subject is for an Extraction"):
+        Verifier().verify(Answer(text="It opened."), subject="Nordwind")
+    with pytest.raises(TypeError, match="subject must be a string"):
+        Verifier().verify(Extraction(data={}), subject=7)
 
 
 ARTICLE = """Nordwind - An encyclopedia
@@ -390,6 +443,12 @@ def test_a_users_judge_gets_the_value_as_a_statement(extraction, reader):
     judge = SimpleNamespace(check=lambda claim, page_text: Check("not_found", None, 0.0, claim))
     citation = Verifier(reader=reader, judge=judge).verify(extraction).citations[0]
     assert citation.reason == "The founded (The year of founding) is 1998."
+
+
+async def test_a_users_judge_is_told_the_callers_subject(extraction, reader):
+    judge = SimpleNamespace(check=lambda claim, page_text: Check("not_found", None, 0.0, claim))
+    checked = await Verifier(reader=reader, judge=judge).averify(extraction, subject="Sudwind")
+    assert checked.citations[0].reason == "The founded (The year of founding) of Sudwind is 1998."
 
 
 @pytest.mark.parametrize(

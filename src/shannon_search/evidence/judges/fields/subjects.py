@@ -1,9 +1,9 @@
 """Whom a value is said of: the data's subject, or someone else."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
-from shannon_search.evidence.judges.fields.field import GENERIC, Field
+from shannon_search.evidence.judges.fields.field import GENERIC, Field, keys_of
 from shannon_search.evidence.judges.fields.lines import Line
 from shannon_search.evidence.text.ranking import Page
 
@@ -13,9 +13,34 @@ _DETERMINERS = ("the", "its", "their", "his", "her")
 _ASIDE = re.compile(r"\s*\(|,? (which|who)\b")
 
 
-def find_owner(span: range, cue: int | None, line: Line, field: Field, page: Page) -> str:
-    """Return whom a value is said of: a name as the data has it, or else in the page's words."""
-    names = list(_find_names(line, span, field))
+def is_named_above(subject: str, quote: str, page: Page) -> bool:
+    """Whether one sentence, above a quote or in it, has every distinctive word of the subject."""
+    keys = keys_of(subject) - GENERIC or keys_of(subject)
+    places = [set(page.places.get(key, ())) for key in keys]
+    naming = set.intersection(*places) if places else set()
+    return bool(naming) and page.spans[min(naming)][0] < page.text.rfind(quote) + len(quote)
+
+
+def find_other_topics(field: Field, page: Page) -> list[str]:
+    """Return the names in the page's heading, unless it names the subject."""
+    heading = page.slice(0).partition("|")[0] if page.spans else ""  # as in "Title | Site"
+    if not field.subject or heading.endswith(".") or ":" in heading:  # a sentence, or a label and its value
+        return []
+    line = Line(heading, 0, 0)
+    names = [name for _, name in _find_names(line, range(0), field, ())]
+    own = field.names[field.subject]
+    return [] if field.subject in names or own <= {term.key for term in line.terms} else names
+
+
+def find_owner(
+    span: range, cue: int | None, line: Line, field: Field, page: Page, topics: Sequence[str]
+) -> str:
+    """Return whom a value is said of: a name as the data has it, or else in the page's words.
+
+    `topics` is the result of `find_other_topics`. The first owns a value that has no name near it.
+    """
+    topic_keys = [keys_of(topic) for topic in topics]
+    names = list(_find_names(line, span, field, topic_keys))
     for run, name in names:
         if run.start - 1 == cue and (line.terms[run.start].link == "of" or name in field.names):
             return name  # "CEO of Nordwind", "founded Nordwind"
@@ -31,13 +56,15 @@ def find_owner(span: range, cue: int | None, line: Line, field: Field, page: Pag
     for index in reversed(range(max(0, line.last - _LOOK_BACK), line.last)):
         above = Line(page.slice(index), index, index)
         is_row = re.search("[:|]", above.text)  # its first word is a label, and no subject
-        for run, name in _find_names(above, range(0), field):
+        for run, name in _find_names(above, range(0), field, topic_keys):
             if _can_be_subject(run, above, field) and (name in field.names or not (run.start or is_row)):
                 return name
-    return field.subject
+    return topics[0] if topics else field.subject
 
 
-def _find_names(line: Line, value: range, field: Field) -> Iterator[tuple[range, str]]:
+def _find_names(
+    line: Line, value: range, field: Field, topic_keys: Sequence[set[str]]
+) -> Iterator[tuple[range, str]]:
     """Yield each run of capitalised words, other than the value and the field's words, with its name."""
     runs: list[range] = []
     for at, term in enumerate(line.terms):
@@ -50,7 +77,9 @@ def _find_names(line: Line, value: range, field: Field) -> Iterator[tuple[range,
         terms = line.terms[run.start : run.stop]
         keys, text = {term.key for term in terms} - GENERIC, " ".join(term.text for term in terms)
         known = [name for name, own in field.names.items() if keys == own]
-        known = known or [name for name, own in field.names.items() if keys < own]
+        # A part of a name stands for it, but on another bridge's page "the bridge" is that one.
+        if not known and not any(keys <= topic for topic in topic_keys):
+            known = [name for name, own in field.names.items() if keys < own]
         if keys and len(known) == 1:
             yield run, known[0]
         elif any(term.kind == "name" for term in terms):

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from shannon_search.evidence.judges.check import Check, not_found, unchecked
 from shannon_search.evidence.judges.fields.field import Field
 from shannon_search.evidence.judges.fields.lines import Line, lines_with
-from shannon_search.evidence.judges.fields.subjects import find_owner
+from shannon_search.evidence.judges.fields.subjects import find_other_topics, find_owner, is_named_above
 from shannon_search.evidence.judges.fields.ties import find_cue, fits_field, has_other_unit, unit_at
 from shannon_search.evidence.text.ranking import Page
 from shannon_search.evidence.text.statement import Statement
@@ -32,6 +32,18 @@ def check_fact(
     `find_entailing_sentence` returns a sentence from which the model is sure that a claim follows. It is None
     if the judge has no model.
     """
+    check = _check_value(fact, page, check_claim, find_entailing_sentence)
+    if fact.is_subject_given and check.quote and not is_named_above(fact.subject, check.quote, page):
+        return unchecked(f"the page has the value, but does not say that it is about {fact.subject}")
+    return check
+
+
+def _check_value(
+    fact: Fact,
+    page: Page,
+    check_claim: Callable[[Statement, Page], Check],
+    find_entailing_sentence: Callable[[Statement, Page], str | None] | None,
+) -> Check:
     if isinstance(fact.value, bool):
         if find_entailing_sentence is None:
             return unchecked("a yes or no cannot be looked for without a model")
@@ -66,6 +78,7 @@ class _Mention(NamedTuple):
 class _Search:
     def __init__(self, fact: Fact, page: Page) -> None:
         self._fact, self._page, self.field = fact, page, Field(fact, page)
+        self._topics = find_other_topics(self.field, page)
         lines = lines_with((term.key for term in self.field.value), page)
         self._mentions = self._read(
             (span, line) for line in lines for span in _find_spans(self.field.value, line)
@@ -124,7 +137,7 @@ class _Search:
         field, mentions = self.field, []
         for span, line in islice(places, _MAX_MENTIONS):
             cue = find_cue(span, line, field)
-            owner = find_owner(span, cue, line, field, self._page)
+            owner = find_owner(span, cue, line, field, self._page, self._topics)
             is_candidate = (cue is not None or not field.needs_cue) and fits_field(span, line, field)
             rank = cue is not None, owner == field.subject, field.is_time or not _PAST_TENSE.search(line.text)
             mentions.append(_Mention(line, span, owner, is_candidate, rank))
