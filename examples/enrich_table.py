@@ -4,34 +4,34 @@ r"""Add columns to a CSV table: one search for each row, and each value with its
         --column founder --column "founded:int=The year of founding"
 
 Ctrl-C or the cap stops it with every finished row written, and the same command carries on from there.
-Without arguments it fills a small sample. It needs the `pages` extra and `tqdm`.
+The table may have commas, semicolons, tabs or `|`. Empty rows, and a title above the header, are left out.
+A row whose search fails gets the reason in `problem`. That ends the run with an error only after
+--max-failures such rows with no success between them, or if no search has worked at all.
+Without arguments it fills a small sample. It needs the `pages` extra, `tqdm` and the folder `enrichment`.
 """
 
 import argparse
 import csv
-import io
-import json
 import re
 import sys
 import tempfile
-import threading
-from collections import Counter
 from concurrent.futures import ThreadPoolExecutor, as_completed
-from contextlib import suppress
 from datetime import date
 from pathlib import Path
 
 import openai
-from bs4 import UnicodeDammit
+from enrichment.filling import Filler, TooManyFailuresError
+from enrichment.journal import Journal
+from enrichment.reading import column_key, one_line, read_table
+from enrichment.writing import Output
 from pydantic import Field, create_model
 from service import use_key_or_emulator
 from tqdm import tqdm
 
-from shannon_search import ExtractionError, NoSourcesError, ShannonClient
+from shannon_search import ShannonClient
 from shannon_search.evidence import PageReader, Verifier
 
 TYPES = {"str": str, "int": int, "float": float, "bool": bool, "date": date}
-BEST_FIRST = ["supported", "unchecked", "not_found"]
 PLACEHOLDER = re.compile(r"\{([^{}]*)\}")
 MONTH = 30 * 24 * 3600
 SAMPLE = [
@@ -40,75 +40,6 @@ SAMPLE = [
     *("--column", "opened:int=The year of opening"),
     *("--column", "main_span:int=In metres"),
 ]
-
-
-def read_table(path, needed):
-    """Return the header, the rows and the delimiter of a CSV file as a spreadsheet saves it."""
-    text = UnicodeDammit(path.read_bytes(), user_encodings=["utf-8", "cp1252"]).unicode_markup
-    if text is None or "\0" in text:
-        raise ValueError(f"{path} is not text. Save it as CSV in UTF-8.")
-    text = re.sub(r"\Asep=.\s", "", text)
-    delimiter = max(",;\t|", key=lambda each: evenness(rows_in(text, each)))
-    rows = [without_empty_end(row) for row in rows_in(text, delimiter, strict=True)]
-    if not rows:
-        raise ValueError(f"{path} is empty.")
-    start = next((n for n, row in enumerate(rows[:10]) if is_header(row, needed)), 0)
-    for row in rows[:start]:
-        print(f"Left out, as a title above the header: {row}", file=sys.stderr)
-    header, *rows = rows[start:]
-    for row in rows:
-        if len(row) > len(header):
-            raise ValueError(f"The row {row} has more cells than the header {header}.")
-    return header, [row + [""] * (len(header) - len(row)) for row in rows], delimiter
-
-
-def rows_in(text, delimiter, strict=False):
-    """Return the rows that hold something."""
-    rows = csv.reader(
-        io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True, strict=strict
-    )
-    return [cells for row in rows if any(cells := [cell.strip() for cell in row])]
-
-
-def evenness(rows):
-    """Count the rows of the commonest width. A delimiter that splits only a few rows counts against it."""
-    widths = Counter(len(row) for row in rows if len(row) > 1)
-    return max(widths.values()) if widths.total() * 2 > len(rows) else -widths.total()
-
-
-def is_header(row, needed):
-    """The header has the columns that the question needs. Failing that, a title has a single cell."""
-    return set(needed) <= set(map(column_key, row)) if needed else len(row) > 1
-
-
-def column_key(name):
-    return one_line(name).casefold()
-
-
-def one_line(text):
-    return " ".join(text.split())
-
-
-def without_empty_end(row):
-    return row[: max(n for n, cell in enumerate(row) if cell) + 1]
-
-
-def write_table(path, rows, delimiter):
-    """Replace the file in one step. The byte-order mark tells Excel that it is UTF-8."""
-    draft = path.with_name(f"{path.name}.new")
-    with draft.open("w", encoding="utf-8-sig", newline="") as file:
-        csv.writer(file, delimiter=delimiter).writerows(rows)
-    draft.replace(path)
-
-
-def as_text(cell):
-    """Keep a spreadsheet from running a cell as a formula."""
-    return f"'{cell}" if cell.lstrip().startswith(("=", "+", "-", "@")) else cell
-
-
-def as_it_was(cell):
-    """Like `as_text`, but a negative number of the user's own stays a number."""
-    return cell if re.fullmatch(r"-\d[\d.,]*", cell) else as_text(cell)
 
 
 def schema_for(columns):
@@ -129,54 +60,44 @@ def columns_in(template):
     return [column_key(name) for name in PLACEHOLDER.findall(template or "")]
 
 
-def questions_for(header, rows, template, new_columns):
-    """Return each row's question, or None for a row that lacks a cell which the template needs."""
-    if template is None:
-        return [one_line(f"{', '.join(filter(None, row))}: {', '.join(new_columns)}?") for row in rows]
-    names, needed = [column_key(name) for name in header], columns_in(template)
+def fill_template(template, flag, table):
+    """Return the template filled from each row, or None for a row that lacks a cell which it needs."""
+    names, needed = [column_key(name) for name in table.header], columns_in(template)
     if not needed or any(names.count(name) != 1 for name in needed):
-        raise ValueError(f"--ask must name columns in braces, each of which is once in the header {header}.")
-    questions, parts = [], PLACEHOLDER.split(template)
-    for row in rows:
+        raise ValueError(
+            f"{flag} must name columns in braces, each of which is once in the header {table.header}."
+        )
+    texts, parts = [], PLACEHOLDER.split(template)
+    for row in table.rows:
         parts[1::2] = cells = [row[names.index(name)] for name in needed]
-        questions.append(one_line("".join(parts)) if all(cells) else None)
-    return questions
+        texts.append(one_line("".join(parts)) if all(cells) else None)
+    return texts
 
 
-def cells_for(result):
-    """Return each value, followed by the URL and the verdict of its best citation, and then any problem."""
-    cells = []
-    for name, value in result.data.model_dump(mode="json").items():
-        citations = [each for each in result.citations if each.field == name.replace(".", r"\.")]
-        if best := min(citations, key=lambda each: BEST_FIRST.index(each.verdict), default=None):
-            cells += str(value), best.url, best.verdict
-        else:
-            cells += ("", "", "") if value is None else (str(value), "", "uncited")
-    return [*cells, "" if any(cells) else "the sources give none of the values"]
+def questions_for(table, template, new_columns):
+    if template is not None:
+        return fill_template(template, "--ask", table)
+    return [one_line(f"{', '.join(filter(None, row))}: {', '.join(new_columns)}?") for row in table.rows]
 
 
-class Journal:
-    """The new cells of the finished rows, by question. Each is on disk from the moment it is finished."""
-
-    def __init__(self, path, job):
-        self.path, self.job, self.lock = path, job, threading.Lock()
-        self.cells = {}
-        for line in path.read_text().splitlines() if path.exists() else ():
-            with suppress(json.JSONDecodeError):  # half a line, left by a crash
-                if (entry := json.loads(line))["job"] == job:
-                    self.cells[entry["question"]] = entry["cells"]
-
-    def add(self, question, cells):
-        with self.lock, self.path.open("a") as file:
-            file.write("\n" + json.dumps({"job": self.job, "question": question, "cells": cells}))
-            self.cells[question] = cells
+def subjects_for(table, template, needed):
+    """Return what each row is about. By default that is the question's column that best tells rows apart."""
+    if template is not None:
+        return fill_template(template, "--subject", table)
+    columns = [n for n, name in enumerate(table.header) if not needed or column_key(name) in needed]
+    # Numbers are left out, since a page would not call a thing by its row number.
+    best = max(columns, key=lambda n: len({row[n] for row in table.rows if any(map(str.isalpha, row[n]))}))
+    print(
+        f"A value must be said of the row's {table.header[best]!r}; --subject changes that.", file=sys.stderr
+    )
+    return [one_line(row[best] or " ".join(row)) for row in table.rows]
 
 
-def in_parallel(fill, questions, workers):
-    """Call `fill` for each question. However it ends, the calls under way are finished first."""
+def in_parallel(fill, tasks, workers):
+    """Call `fill` for each question and subject. However it ends, the calls under way are finished first."""
     pool = ThreadPoolExecutor(workers)
     try:
-        calls = [pool.submit(fill, question) for question in questions]
+        calls = [pool.submit(fill, *task) for task in tasks]
         for call in tqdm(as_completed(calls), total=len(calls), unit="row"):
             call.result()
     except KeyboardInterrupt:
@@ -187,14 +108,18 @@ def in_parallel(fill, questions, workers):
 
 
 def enrich(options, emulated):
-    header, rows, delimiter = read_table(options.table, columns_in(options.ask))
+    needed = columns_in(options.ask)
+    table = read_table(options.table, needed, options.delimiter, options.encoding)
     schema = schema_for(options.column)
-    questions = questions_for(header, rows, options.ask, schema.model_fields)
+    questions = questions_for(table, options.ask, schema.model_fields)
     added = [f"{name}{part}" for name in schema.model_fields for part in ("", "_url", "_verdict")]
-    if taken := set(header) & {*added, "problem"}:
+    if taken := set(table.header) & {*added, "problem"}:
         raise ValueError(f"The table already has the columns {sorted(taken)}.")
+    tasks = list(zip(questions, subjects_for(table, options.subject, needed), strict=True))
 
     progress = Path(f"{options.output}.progress").resolve()
+    output = Output(options.output, progress / "outputs.sha256")
+    output.check_unedited()
     progress.mkdir(exist_ok=True)
     journal = Journal(progress / "rows.jsonl", {"columns": options.column, "emulated": emulated})
     client = ShannonClient(
@@ -205,29 +130,27 @@ def enrich(options, emulated):
     )
     # The emulator's pages are on loopback, which a reader refuses by default.
     verifier = Verifier(reader=PageReader(allow_private=emulated or options.allow_private))
-    blank = [""] * len(added)
-    unfinished = {None: "a cell that the question needs is empty"}
+    filler = Filler(client, verifier, schema, journal, options.max_failures)
 
-    def fill(question):
-        try:
-            journal.add(question, cells_for(verifier.verify(client.extract(question, schema))))
-        except ExtractionError as error:  # it has cost a search, so it is not asked again
-            journal.add(question, [*blank, str(error)])
-        except NoSourcesError:
-            unfinished[question] = "no sources: nothing was found, or the day's allowance is spent"
-        except openai.BadRequestError as error:
-            unfinished[question] = str(error)
+    def new_cells(question, subject):
+        if not (question and subject):
+            return [*filler.blank, "a cell that the question or the subject needs is empty"]
+        if cells := journal.find(question, subject):
+            return cells
+        return [*filler.blank, journal.problems.get(question, "not done yet")]
 
+    # Rows that failed before go last, so that they never keep a rerun from the others.
+    to_do = [task for task in dict.fromkeys(tasks) if all(task) and not journal.find(*task)]
+    to_do.sort(key=lambda task: journal.failures[task[0]])
     try:
-        to_do = [each for each in dict.fromkeys(questions) if each and each not in journal.cells]
-        in_parallel(fill, to_do, options.workers)
+        in_parallel(filler.fill, to_do, options.workers)
     finally:
-        table = [[*map(as_text, [*header, *added, "problem"])]]
-        for row, question in zip(rows, questions, strict=True):
-            new = journal.cells.get(question) or [*blank, unfinished.get(question, "not done yet")]
-            table.append([*map(as_it_was, row), *map(as_text, new)])
-        write_table(options.output, table, delimiter)
-        print(f"{sum(not row[-1] for row in table)} of {len(rows)} rows filled: {options.output}")
+        rows = [[*row, *new_cells(*task)] for row, task in zip(table.rows, tasks, strict=True)]
+        output.write([[*table.header, *added, "problem"], *rows], table.delimiter)
+        print(f"{sum(not row[-1] for row in rows)} of {len(rows)} rows filled: {options.output}")
+    filler.check_failures()
+    if failed := sum(task[0] in journal.problems and not journal.find(*task) for task in to_do):
+        print(f"Failed searches: {failed}. See `problem`; the same command tries again.", file=sys.stderr)
 
 
 def main(arguments):
@@ -250,12 +173,20 @@ def main(arguments):
         help=f"a column to add; the types are {', '.join(TYPES)}",
     )
     add("--ask", help="the question, with {column} for a cell; default: all cells and the new columns' names")
+    add("--subject", help="what a row is about, with {column} for a cell; default: a column of the question")
+    add("--delimiter", help="the sign between cells, or `tab`; default: a `sep=` line, or the one that fits")
+    add("--encoding", help="such as windows-1251; default: UTF-8, UTF-16 or else Windows-1252")
+    add("--max-failures", type=int, default=5, help="stop after so many failed searches in a row; default: 5")
     add("--max-searches", type=int, help="the most searches a day for this output")
     add("--workers", type=int, default=4, help="rows at a time; default: 4")
     add("--allow-private", action="store_true", help="check pages on private addresses too")
     options = parser.parse_args(arguments)
-    if options.workers < 1:
-        parser.error("--workers must be at least 1")
+    if options.workers < 1 or options.max_failures < 1:
+        parser.error("--workers and --max-failures must be at least 1")
+    if options.delimiter in ("tab", r"\t"):
+        options.delimiter = "\t"
+    if options.delimiter is not None and not re.fullmatch(r'[^\w"\r\n]', options.delimiter):
+        parser.error("--delimiter must be one sign, such as ';', or `tab`")
     options.output = options.output or options.table.with_name(f"{options.table.stem}-enriched.csv")
     if options.output.resolve() == options.table.resolve():
         parser.error("the output must not replace the table")
@@ -264,7 +195,7 @@ def main(arguments):
     except KeyboardInterrupt:
         print("Stopped. Run the same command to carry on.", file=sys.stderr)
         sys.exit(130)
-    except openai.OpenAIError as error:
+    except (openai.OpenAIError, TooManyFailuresError) as error:
         sys.exit(f"Stopped: {error}\nRun the same command to carry on.")
     except csv.Error as error:
         sys.exit(f"Error: {options.table} is not valid CSV ({error}). Look for a stray quotation mark.")
@@ -278,4 +209,5 @@ if __name__ == "__main__":
     else:
         with tempfile.TemporaryDirectory() as folder:
             main([*SAMPLE, "--output", f"{folder}/landmarks.csv"])
-            print(Path(folder, "landmarks.csv").read_text("utf-8-sig"))
+            with Path(folder, "landmarks.csv").open(encoding="utf-8-sig", newline="") as filled:
+                print(*map(",".join, csv.reader(filled)), sep="\n")

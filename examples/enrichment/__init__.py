@@ -1,0 +1,1 @@
+"""The parts of enrich_table.py."""
