@@ -66,6 +66,10 @@ class Verifier:
         and its own source backs a part of it. It then gains a `quote`, and any other a `reason`. A source's
         `text` is read in place of its page. If it has neither text nor URL, its earlier verdicts stand.
 
+        An extracted value is looked for in the light of its field's name and description. The built-in judge
+        takes data without a `subject`, `name` or `title` to be about the page's heading. Any other judge gets
+        a statement with the subject, such as `The revenue of Nordwind is 45.`
+
         Args:
             answer: What to check.
             subject: What an `Extraction`'s data is about, such as the name in a table's row. The built-in

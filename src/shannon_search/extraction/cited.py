@@ -52,6 +52,9 @@ class Cited(BaseModel, Generic[T]):
     Give `Cited[YourModel]` to the framework, and its result to `Bibliography.resolve`. A dump holds what
     the model wrote, since `citations` refers to that and your validators may have reordered it.
 
+    The framework validates the data while its strings still hold any markers, and `resolve` again without
+    them. Unlike `extract`, this does not need the service to search while a function call is forced.
+
     Example:
         ```python
         from shannon_search import Bibliography, Cited

@@ -15,7 +15,11 @@ T = TypeVar("T")
 
 
 class ExtractionError(ShannonError):
-    """The reply does not hold valid data. The search is spent, and is not repeated."""
+    """The reply does not hold valid data. The search is spent, and is not repeated.
+
+    The message names the field that failed validation, or says that the reply was cut at `max_tokens` or
+    lacks the data. With `cache_ttl`, the same request gets the same reply, and so the same error.
+    """
 
     def __init__(self, message: str, answer: Answer) -> None:
         super().__init__(message)
@@ -57,7 +61,28 @@ class FieldCitation(_Frozen):
 class Extraction(_Frozen, Generic[T]):
     """Data from one search. Each value either has a citation or is listed in `uncited`.
 
-    `Extraction[YourModel].model_validate_json` reads what `model_dump_json` wrote.
+    The cap, the cache and `on_no_sources` apply as to any search.
+
+    - **Schemas** may have nesting, lists, dicts, unions, enums, dates, aliases, generics and recursion, and
+      may be a list, such as `list[Bridge]`. A field with a nested `AliasPath` cannot be filled, since
+      Pydantic leaves that path out of the schema. Patterns and length limits that self-hosted servers cannot
+      compile are checked on the reply alone. LangChain's `with_cited_output` also takes a `TypedDict` or a
+      JSON Schema; the data is then plain JSON, checked against it.
+    - **Values.** A `Decimal` keeps every digit, though a `TypedDict` or a JSON Schema gives floats. `NaN` is
+      an error. A list or an object that comes as a JSON string is decoded.
+    - **Paths.** A citation's `field` and `uncited` name single values, as in `founders.0.name`. `None`, an
+      empty list and a computed field are in neither.
+    - **Sources.** The model names sources in `citations`, where a list or an object stands for all that it
+      holds. A marker inside a string counts too, and is removed from the value, as is a `[3?]`. An unknown
+      field or number cites nothing. Brackets stay where they are likely data: at a value's start
+      (`[6]-Gingerol`), inside a word, when they name no source, or joined to a word whose entry in
+      `citations` names other sources (`sys.argv[1]`).
+    - **Validators.** A value that its own validator rewrites keeps its source. Under a validator of a whole
+      list or object, or one that takes `info`, it may move within that, but must stay as written, apart from
+      case, outer spaces and Pydantic's conversions. Anything else is uncited.
+    - **Storing.** `Extraction[YourModel].model_validate_json` reads what `model_dump_json` wrote, provided
+      that your model reads what it dumps; its validators run again. Plain `Extraction` opens the data as
+      JSON. Pickle works too.
     """
 
     format: Literal[1] = 1
@@ -69,7 +94,7 @@ class Extraction(_Frozen, Generic[T]):
     citations: list[FieldCitation] = Field(default_factory=list)
     """One for each value and source, in the order of the data."""
     uncited: list[_Text] = Field(default_factory=list)
-    """The paths of the values that have no source. None is not a value."""
+    """The paths of the values that have no source: the model's memory, or a default. None is not a value."""
     search_status: SearchStatus = "off"
     """`"no_sources"` means that the data was written without search results."""
     usage: Usage | None = None
