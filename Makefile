@@ -4,7 +4,7 @@ BIN := .venv/bin
 override Q := $(value Q)
 export Q
 
-.PHONY: demo test test-agents test-package test-nli test-browser test-ai-sdk test-micromark test-llama-cpp live lint format docs bench
+.PHONY: demo test test-agents test-package test-nli test-browser test-ai-sdk test-micromark test-llama-cpp live lint format docs screenshot bench
 
 demo: .venv/.demo  ## Cited answers through LangChain and LlamaIndex; Q="..." asks your own question
 	@$(BIN)/python examples/demo.py
@@ -45,6 +45,9 @@ lint: .venv/.dev  ## Style, types and layers
 docs: .venv/.docs  ## The manual and the API reference, in build/site; a broken link fails it
 	$(BIN)/python scripts/site_pages.py
 	$(BIN)/zensical build --clean --strict
+
+screenshot: .venv/.dev  ## The README's picture of the web chat; needs Chromium
+	$(BIN)/python -m scripts.screenshot
 
 format: .venv/.dev
 	$(BIN)/ruff check --fix-only .

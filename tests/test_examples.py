@@ -96,7 +96,7 @@ def run_blocks(path):
     blocks, names = python_blocks(path.read_text("utf-8")), vars(sys.modules["docs"])
     assert blocks
     for block in blocks:
-        if awaitable := eval(compile(block, path, "exec", ast.PyCF_ALLOW_TOP_LEVEL_AWAIT), names):
+        if awaitable := eval(compile(block, f"<{path.name}>", "exec", ast.PyCF_ALLOW_TOP_LEVEL_AWAIT), names):
             asyncio.run(awaitable)
     return names
 
