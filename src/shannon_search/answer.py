@@ -44,6 +44,8 @@ class Source(_Frozen):
     """What the model was given, cited or not: a search result, or a passage of a private document.
 
     A source is its `key` if it has one, and otherwise its page. It needs a `url`, a `key` or a `text`.
+    One with only a `text` gets a key made from that. Passages that share a URL and have no keys are one
+    source, with their texts joined.
     """
 
     number: int
@@ -231,6 +233,12 @@ class Answer(_Frozen):
     def from_text(cls, text: str, sources: Iterable[Source | Mapping[str, Any]]) -> Answer:
         """Find the citations in any text whose markers name `sources`, such as the output of a RAG chain.
 
+        A range such as `[1-80]` is no marker if it is wider than 50 and than the list of sources. JSON is
+        known also beside prose, and with comments, single quotes or bare keys.
+
+        A line of written references is told from a statement by a sign: its source's address, host or exact
+        title, or a heading such as "References". A line without one is a statement, so that it still cites.
+
         Args:
             text: The text, with markers such as `[1]`.
             sources: `Source`s, or dicts of their fields with at least a `url`, a `key` or a `text`. A
@@ -284,7 +292,15 @@ class Answer(_Frozen):
     def to_markdown(self, sources: ListedSources = "all") -> str:
         """Return the text with each marker as a link, then the list of sources and any verdicts.
 
-        Raw HTML is escaped, an image becomes a link, and only http and https are linked.
+        Raw HTML is escaped, an image becomes a link, and only http and https are linked. A leading `<think>`
+        block is left out. So are the model's own references, except those that match no source.
+
+        Markdown is read as its writer meant it: a single `~` strikes nothing out, and bold works beside
+        Chinese punctuation. Formulas stay for your renderer. But if some code holds a tag or a link, each `$`
+        is escaped, since a formula could swallow that code's backticks.
+
+        Shown as plain text are code that holds a run of 32 backticks, and an answer that is nested more
+        than 50 deep or whose tables have some 5,000 more cells than it has characters.
 
         Args:
             sources: Which sources to list: `"all"`, the `"cited"` ones, or `"none"`.
@@ -294,7 +310,10 @@ class Answer(_Frozen):
         return to_markdown(self, sources)
 
     def to_html(self, sources: ListedSources = "all") -> str:
-        """Return `to_markdown` as an HTML fragment that is safe to put in a page."""
+        """Return `to_markdown` as an HTML fragment that is safe to put in a page.
+
+        Each block follows the direction of its own script. Formulas are shown as they were written.
+        """
         from shannon_search.render.html import to_html
 
         return to_html(self, sources)

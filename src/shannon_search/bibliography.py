@@ -84,6 +84,7 @@ class Bibliography(BaseModel):
     """Gives each source one number across a conversation or an agent's run.
 
     It is safe across threads. Store it with `model_dump_json` and open it with `model_validate_json`.
+    It keeps no source's `text`, so `resolve` gives sources without it.
 
     Example:
         ```python

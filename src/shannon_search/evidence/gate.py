@@ -22,6 +22,18 @@ class Gate:
     A claim fails if it is `"not_found"`, or if its only markers name no source. `"unchecked"` never fails.
     Give the gate to `ShannonMiddleware`, `create_cited_chain` or `CitedQueryEngine`, or call `apply`.
 
+    Repair never touches a citation that passes. It reads the answer's uncited pages when it needs them, and
+    asks the judge once more for each move. It does not extend a list of references that the model wrote, so
+    show the sources with `to_markdown`. Code outside backticks, such as `rows[7]`, is read as a marker, and
+    can fail its sentence.
+
+    Neither a draft nor the note that asks for its revision stays in the thread, and their tokens are added to
+    the reply's. If a revision fails or is empty, the gate logs that and goes on with the draft. In a graph of
+    your own, `max_revisions` counts for each step.
+
+    Removal keeps Markdown well formed, but not raw HTML. It raises if no claim would be left, or if a
+    table's header fails.
+
     Example:
         ```python
         from shannon_search import Answer
