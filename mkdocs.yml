@@ -47,6 +47,7 @@ nav:
       - gate.md
       - pages.md
       - allowance.md
+      - users.md
       - testing.md
       - command.md
       - mcp.md

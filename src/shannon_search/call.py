@@ -51,8 +51,7 @@ class Call:
         params = {"model": options.model, **params}
         self._connections = options._connections
         if overrides := {name: params.pop(name) for name in _PER_CALL if name in params}:
-            own = {name: getattr(options, name) for name in ConnectionOptions.model_fields}
-            options = ConnectionOptions(**own | overrides)
+            options = options._connection_with(overrides)
         if misplaced := sorted(_NOT_PER_CALL & params.keys()):
             raise ValueError(
                 f"{', '.join(misplaced)} cannot be set for one call; see the constructor's options."
@@ -66,7 +65,7 @@ class Call:
             content = _encode(body).encode()
             self._cache_key = None
             if options.cache_ttl and "web_search" in body:
-                _, account = options._account()
+                _, account, _ = options._account()
                 self._cache_key = cache_key(account, endpoint.PATH, options.default_headers, body)
         except (AttributeError, KeyError, TypeError) as error:
             raise ValueError(f"A message or a parameter has a form that cannot be sent: {error!r}") from error
@@ -175,7 +174,7 @@ class Call:
         deadline = Deadline(seconds, partial(out_of_time, self._exchange.url, seconds))
         if not self._exchange.searching:
             return deadline, None
-        store, account = options._account()
+        store, account, user = options._account()
         access = Access(store)
         reuse = None
         if options.cache_ttl and (key := self._cache_key):
@@ -184,7 +183,7 @@ class Call:
             reuse = Reuse(access, key, options.cache_ttl, flight, 2 * (options.timeout or math.inf), deadline)
         budget = self._new_budget() if self._new_budget else None
         limits = options.max_searches_per_day, options.max_empty_searches, budget
-        return deadline, Ticket(access, account, *limits, reuse, deadline)
+        return deadline, Ticket(access, account, user, *limits, reuse, deadline)
 
     def _describe_ending(self, outcome: Answer | Exception | None) -> Ending:
         return Ending(outcome, self._exchange.may_have_searched, self._exchange.is_whole)

@@ -1,9 +1,11 @@
 """`ShannonClient`: searched answers without a framework."""
 
+import copy
 from collections.abc import AsyncGenerator, Generator, Mapping, Sequence
 from contextlib import aclosing, closing
-from typing import Any, TypeVar, Unpack
+from typing import Any, Self, TypeVar, Unpack
 
+from shannon_search.allowance.stores import User, hash_name
 from shannon_search.answer import Answer
 from shannon_search.call import Call
 from shannon_search.event_stream import EventStream
@@ -13,6 +15,7 @@ from shannon_search.extraction.filling import extraction_from
 from shannon_search.extraction.forcing import forcing_params
 from shannon_search.extraction.schema import schema_of
 from shannon_search.options import CallKwargs, ConnectionOptions
+from shannon_search.transport.connections import BorrowedConnections
 from shannon_search.wire.request import flatten_params, query_of
 
 Query = str | Sequence[Mapping[str, Any]]
@@ -109,6 +112,41 @@ class ShannonClient(ConnectionOptions):
         wanted = schema_of(schema)
         call = search_call(self, query, flatten_params(params) | forcing_params(wanted), stream=False)
         return extraction_from(await call.aanswer(), wanted)
+
+    def for_user(self, name: str, max_searches_per_day: int | None = None) -> Self:
+        """Return a client with the same key, cache and account cap, and a daily cap for one user.
+
+        It does no I/O, so call it for each request. It borrows this client's connections, and closing it
+        leaves them open. A copy or a pickle of it is the same user's. Its `searches_today()` is the user's
+        count, while its attribute `max_searches_per_day` stays the account's cap. Users do not nest: on a
+        user's client, this method gives another user of the same account.
+
+        Args:
+            name: Any text that identifies the user, compared exactly. It is never sent, and only a hash
+                of it is kept.
+            max_searches_per_day: The user's cap, reset at 00:00 UTC. Without one, searches are only counted.
+
+        Raises:
+            ValueError: The name is blank or no string, or the cap is no whole number from 0.
+
+        Example:
+            ```python
+            from shannon_search import ShannonClient
+
+            alice = ShannonClient(max_searches_per_day=100).for_user("alice", max_searches_per_day=20)
+            alice.search("How do bees dance?")
+            print(alice.searches_today())
+            ```
+        """
+        if not isinstance(name, str) or not name.strip():
+            raise ValueError("The user's name must be a string that is not empty or blank.")
+        limit = max_searches_per_day
+        if limit is not None and (type(limit) is not int or limit < 0):
+            raise ValueError(f"max_searches_per_day must be a whole number from 0, not {limit!r}.")
+        client = copy.copy(self)
+        client._connections = BorrowedConnections(self._connections)
+        client._user = User(hash_name(name), limit)
+        return client
 
 
 def search_call(options: ConnectionOptions, query: Query, params: Mapping[str, Any], *, stream: bool) -> Call:

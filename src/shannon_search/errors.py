@@ -17,11 +17,13 @@ UserWarning
 from __future__ import annotations
 
 from datetime import datetime
-from typing import Any
+from typing import Any, Literal
 
 from openai import OpenAIError
 
 from shannon_search.answer import Answer
+
+Limit = Literal["account", "user", "empty_searches", "run", "team"]
 
 
 class ShannonError(OpenAIError):
@@ -57,8 +59,13 @@ class MalformedReplyError(ShannonError):
 class SearchLimitError(ShannonError):
     """A limit such as `max_searches_per_day` or `max_empty_searches` is reached. No request was sent."""
 
-    def __init__(self, message: str, resets_at: datetime) -> None:
+    limit: Limit = "account"
+    """Which one: the `"account"`'s or the `"user"`'s `max_searches_per_day`; `"empty_searches"`; or an
+    agent's, for one `"run"` or `"team"`. If both daily caps are reached, it is the user's."""
+
+    def __init__(self, message: str, resets_at: datetime, limit: Limit = "account") -> None:
         super().__init__(message)
+        self.limit = limit
         self.resets_at = resets_at
         """When searches are allowed again: for the daily limits, the next 00:00 UTC."""
 

@@ -160,4 +160,5 @@ def _check_limit(used: int, limit: int | None, unit: Literal["run", "team"]) -> 
         raise RunLimitError(
             f"The limit of {limit} searches for one {unit} (max_searches_per_{unit}) is reached.",
             resets_at=datetime.now(UTC),
+            limit=unit,
         )

@@ -6,16 +6,15 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field
-from datetime import UTC, datetime, timedelta
 from functools import partial
 from typing import NamedTuple, Protocol, TypeVar
 
 from shannon_search.allowance.outages import Access
 from shannon_search.allowance.reuse import Reuse
-from shannon_search.allowance.stores import counter_for_today
-from shannon_search.allowance.stores.protocol import PROBE_SECONDS, WrongStoreError
+from shannon_search.allowance.stores.names import counter_for_today, end_of_day
+from shannon_search.allowance.stores.protocol import PROBE_SECONDS, Cap, User, WrongStoreError
 from shannon_search.answer import Answer
-from shannon_search.errors import SearchLimitError, ShannonError
+from shannon_search.errors import Limit, SearchLimitError, ShannonError
 from shannon_search.transport.deadline import Deadline
 
 SETTLING_SECONDS = 0.25
@@ -51,6 +50,7 @@ class Ticket:
 
     access: Access
     account: str
+    user: User | None
     max_searches: int | None
     max_empty: int | None
     budget: Budget | None
@@ -85,6 +85,14 @@ class Ticket:
         with suppress(TimeoutError):
             await self._arun(*self._prepare_settling(ending))
 
+    @property
+    def _user_limit(self) -> int | None:
+        return self.user.limit if self.user else None
+
+    @property
+    def _has_cap(self) -> bool:
+        return self.max_searches is not None or self._user_limit is not None
+
     def _run(self, step: Callable[[], _T], deadline: Deadline) -> _T:
         return deadline.result_of(step) if self.access.store.blocks else step()
 
@@ -98,7 +106,7 @@ class Ticket:
 
     def _prepare_attempt(self) -> Callable[[], Answer | float | None]:
         self.deadline.check()
-        if self.max_searches is not None:
+        if self._has_cap:
             self.access.ignore_past_outages()
         return self._try_to_admit
 
@@ -124,31 +132,42 @@ class Ticket:
     def _check_empty_run(self, counter: str) -> None:
         if self.max_empty is None:
             return
-        may_search = partial(self.access.store.may_search, counter, self.max_empty)
+        may_search = partial(self._passes_empty_run, counter, self.max_empty)
         if self.access.run_or_log(may_search, "max_empty_searches is not checked") is False:
             raise _limit_error(
                 f"The limit of {self.max_empty} searches in a row without sources (max_empty_searches) is "
                 "reached, so the account's search allowance is probably spent. In case it is not, one search "
-                f"is let through every {PROBE_SECONDS // 60} minutes."
+                f"is let through every {PROBE_SECONDS // 60} minutes.",
+                "empty_searches",
+                counter,
             )
 
+    def _passes_empty_run(self, counter: str, max_empty: int) -> bool:
+        store = self.access.store
+        if self._user_limit is not None and store.count(counter, self.user) >= self._user_limit:
+            return True  # `_reserve` will refuse, so leave the probe to a user who can search
+        return store.may_search(counter, max_empty)
+
     def _reserve(self, counter: str) -> None:
-        reserve = partial(self.access.store.reserve, counter, self.max_searches)
-        if self.max_searches is None:
-            self._counter = counter if self.access.run_or_log(reserve, "this search is not counted") else None
+        def reserve() -> Cap | None:
+            reached = self.access.store.reserve(counter, self.max_searches, self.user)
+            self._counter = None if reached else counter
+            return reached
+
+        if not self._has_cap:
+            self.access.run_or_log(reserve, "this search is not counted")
             return
         try:
-            granted = self.access.run(reserve)
+            reached = self.access.run(reserve)
         except WrongStoreError:
             raise
         except ShannonError as error:
             message = f"max_searches_per_day cannot be checked, so nothing was sent. {error}"
             raise ShannonError(message) from error
-        if not granted:
-            raise _limit_error(
-                f"The limit of {self.max_searches} searches a day (max_searches_per_day) is reached."
-            )
-        self._counter = counter
+        if reached:
+            limit = self._user_limit if reached == "user" else self.max_searches
+            reason = f"The limit of {limit} searches a day (max_searches_per_day) is reached"
+            raise _limit_error(f"{reason} for this {reached}.", reached, counter)
 
     def _settle(self, ending: Ending) -> None:
         outcome = ending.outcome
@@ -157,7 +176,7 @@ class Ticket:
             try:
                 # The refund goes first. A frozen server gets only our first command, and runs it on waking.
                 if self._counter and not ending.may_have_searched:
-                    give_back = partial(self.access.store.give_back, self._counter)
+                    give_back = partial(self.access.store.give_back, self._counter, self.user)
                     self.access.run_or_log(give_back, "an unused search stays counted")
                 if self._admitted and isinstance(outcome, Answer):
                     self._record(outcome, ending.is_whole)
@@ -179,6 +198,6 @@ class Ticket:
             self.access.run_or_log(note, "max_empty_searches misses this search")
 
 
-def _limit_error(reason: str) -> SearchLimitError:
-    resets_at = datetime.now(UTC).replace(hour=0, minute=0, second=0, microsecond=0) + timedelta(days=1)
-    return SearchLimitError(f"{reason} It resets at 00:00 UTC on {resets_at.date()}.", resets_at)
+def _limit_error(reason: str, limit: Limit, counter: str) -> SearchLimitError:
+    resets_at = end_of_day(counter)
+    return SearchLimitError(f"{reason} It resets at 00:00 UTC on {resets_at.date()}.", resets_at, limit)

@@ -29,7 +29,8 @@ def report_failure(error: Exception) -> str:
     logger.error("The answer failed.\n%s", "\nCaused by ".join(map(_describe, errors)))
     for each in errors:
         if isinstance(each, SearchLimitError):
-            return f"The search limit is reached. Try again after {each.resets_at:%Y-%m-%d %H:%M %Z}."
+            whose = "Your" if each.limit == "user" else "The"
+            return f"{whose} search limit is reached. Try again after {each.resets_at:%Y-%m-%d %H:%M %Z}."
         for kind in type(each).__mro__:
             if kind.__name__ in _ADVICE:
                 return _ADVICE[kind.__name__]

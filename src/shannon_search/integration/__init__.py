@@ -75,7 +75,8 @@ from shannon_search.integration.retrieval import (
     count_web_documents,
     retrieve,
 )
-from shannon_search.integration.shared_client import HoldsClient, SearchFields, ToolBase
+from shannon_search.integration.run_client import borrow_account, cache_scope
+from shannon_search.integration.shared_client import ClientField, HoldsClient, SearchFields, ToolBase
 from shannon_search.options import (
     ChatOptions,
     CheckedOptions,
@@ -108,6 +109,7 @@ __all__ = [
     "Call",
     "ChatOptions",
     "CheckedOptions",
+    "ClientField",
     "ConnectionOptions",
     "Content",
     "Context",
@@ -147,7 +149,9 @@ __all__ = [
     "arguments_json",
     "asearch_result",
     "beside_text",
+    "borrow_account",
     "build_context",
+    "cache_scope",
     "check_question",
     "check_tool_naming",
     "check_verifier_and_gate",

@@ -6,7 +6,7 @@ from typing import Any, Unpack
 from pydantic import Field, model_validator
 
 from shannon_search.allowance.no_sources import warn_the_caller
-from shannon_search.allowance.stores import Store
+from shannon_search.allowance.stores import Store, User
 from shannon_search.bibliography import Bibliography
 from shannon_search.client import ShannonClient
 from shannon_search.integration.retrieval import RetrievalOptions
@@ -48,8 +48,8 @@ class HoldsClient:
         """The client that searches, for `searches_today` and `close`."""
 
 
-class SearchFields(SearchOptions, ConnectionOptions):
-    """The base of the Pydantic classes that search, on which each option is a field."""
+class ClientField(ConnectionOptions):
+    """Gives a Pydantic class `client`, beside the connection options that it stands in for."""
 
     client: ShannonClient | None = Field(default=None, exclude=True, repr=False)
     """A client to search with, in place of the connection options. It stays yours to close."""
@@ -68,13 +68,19 @@ class SearchFields(SearchOptions, ConnectionOptions):
         if name in _CONNECTION and self.client:
             _refuse_beside_a_client([name])
         super().__setattr__(name, value)
+        if name == "client" and value:
+            vars(self).update({option: getattr(value, option) for option in _CONNECTION})
 
     @property
     def _connection(self) -> ConnectionOptions:
         return self.client or self
 
-    def _account(self) -> tuple[Store, str]:
+    def _account(self) -> tuple[Store, str, User | None]:
         return ConnectionOptions._account(self._connection)
+
+
+class SearchFields(SearchOptions, ClientField):
+    """The base of the Pydantic classes that search, on which each option is a field."""
 
 
 class ToolBase(HoldsClient):

@@ -23,3 +23,6 @@ class CheckedOptions(BaseModel):
     def __setstate__(self, state: dict[Any, Any]) -> None:
         super().__setstate__(state)
         fill_new_fields(self)
+        for name, attribute in self.__private_attributes__.items():
+            if attribute.default is None and self.__pydantic_private__ is not None:
+                self.__pydantic_private__.setdefault(name, None)  # it was added after the pickle was made

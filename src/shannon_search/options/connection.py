@@ -4,6 +4,7 @@ import copy
 import logging
 import os
 import re
+from collections.abc import Mapping
 from typing import Any, Literal, Self
 from urllib.parse import urlsplit
 
@@ -15,7 +16,15 @@ from pydantic import (
     field_validator,
 )
 
-from shannon_search.allowance.stores import Store, account_id, anchor_path, counter_for_today, store_at
+from shannon_search.allowance.stores import (
+    Store,
+    User,
+    account_id,
+    anchor_path,
+    counter_for_today,
+    store_at,
+    user_id,
+)
 from shannon_search.options.checked import CheckedOptions
 from shannon_search.transport.connections import Connections
 
@@ -36,29 +45,63 @@ class ConnectionOptions(CheckedOptions):
     """How to reach Shannon and how to spend its searches."""
 
     api_key: SecretStr | str | None = Field(default=None, validate_default=True, exclude=True, repr=False)
-    """The key; by default, `SHANNON_API_KEY`."""
+    """The key; by default, `SHANNON_API_KEY`. Space around it is ignored.
+
+    If a server repeats it in a response header, httpcore's own debug log shows it.
+    """
     base_url: str | None = Field(default=None, validate_default=True)
     """By default `SHANNON_API_BASE`, else the vendor's."""
     model: str = Field(default="shannon-3", min_length=1)
     """The model's name."""
     api: Api = "chat_completions"
-    """The endpoint."""
+    """The endpoint. Both give the same answers.
+
+    `"messages"` raises for what it cannot carry: `response_format`, `seed`, the two penalties, `logit_bias`,
+    `logprobs`, `top_logprobs`, `reasoning_effort`, `stream_options`, `user`, strict tools, and audio or file
+    content.
+    """
     timeout: float | None = Field(default=300.0, gt=0, allow_inf_nan=False)
     """Seconds of silence to put up with. Nothing is sent until the search is over."""
     total_timeout: float | None = Field(default=None, gt=0, allow_inf_nan=False)
-    """Seconds for a whole call, with its waits, retries and stream."""
+    """Seconds for a whole call, with its waits, retries and stream.
+
+    A stream's time runs from its first read. If the wait before a retry would outlast it, the error comes at
+    once. A caller that has spent three quarters of it waiting for an equal search starts none of its own,
+    which would be paid for and cut off.
+    """
     max_retries: int = Field(default=2, ge=0)
-    """How often to resend. A searching request is resent only where it cannot have searched."""
+    """How often to resend. A searching request is resent only where it cannot have searched.
+
+    The wait follows `retry-after-ms` or `Retry-After`. Of an error's body, the first 64 KiB are read.
+    """
     on_no_sources: OnNoSources = "warn"
     """What to do when a search was asked for and no sources came."""
     max_searches_per_day: int | None = Field(default=None, ge=0)
     """A local cap for this key and base URL, reset at 00:00 UTC."""
     max_empty_searches: int | None = Field(default=None, ge=1)
-    """Stop searching after this many searches in a row without sources, as when the allowance is spent."""
+    """Stop searching after this many searches in a row without sources, as when the allowance is spent.
+
+    Searches that are already under way are not stopped.
+    """
     cache_ttl: float | None = Field(default=None, gt=0, allow_inf_nan=False)
-    """Seconds for which a searched answer serves equal requests."""
+    """Seconds for which a searched answer serves equal requests, plain or streamed.
+
+    Equal requests under way share one search. In one process they share any outcome, provided that their
+    `timeout` is the same, except a refusal by one caller's own limit. If the searching caller is cancelled in
+    a plain call, the search goes on for the others. If it runs out of its `total_timeout`, so do they, unless
+    theirs is longer. Between processes only answers with sources are shared, and a killed worker is replaced
+    within 6 s.
+
+    An entry is JSON with `format`, `stored_at` and `answer`. It is at most ten times as long as the reply,
+    plus 4 kB if its markers name hundreds of missing sources. An unreadable one is a miss. One past 32 MiB is
+    not cached, and that is logged.
+    """
     store_url: SecretStr | str | None = Field(default=None, exclude=True, repr=False)
-    """A `sqlite:///` or `redis://` URL, to keep the cap and the cache beyond this process."""
+    """A `sqlite:///` or `redis://` URL, to keep the cap and the cache beyond this process.
+
+    Async calls reach the store from a worker thread. SQLite syncs each write to disk, through a journal
+    beside the file. A frozen Redis that wakes does not count the searches of calls that gave up on it.
+    """
     default_headers: dict[str, str] | None = Field(default=None, exclude=True, repr=False)
     """Headers to send with each request."""
     http_client: Any = Field(default=None, exclude=True, repr=False)
@@ -67,6 +110,8 @@ class ConnectionOptions(CheckedOptions):
     """The same for async calls."""
 
     _connections: Connections = PrivateAttr(default_factory=Connections)
+    _user: User | None = PrivateAttr(default=None)
+    """Set by `for_user`."""
 
     @field_validator("api_key")
     @classmethod
@@ -118,16 +163,27 @@ class ConnectionOptions(CheckedOptions):
             raise ValueError(f"{info.field_name} must be an httpx.{'AsyncClient' if is_async else 'Client'}.")
         return value
 
-    def _account(self) -> tuple[Store, str]:
-        return store_at(reveal(self.store_url)), account_id(reveal(self.api_key), str(self.base_url))
+    def _account(self) -> tuple[Store, str, User | None]:
+        """Return where searches are counted, and the names of the account and the user there."""
+        key, user = reveal(self.api_key), self._user
+        user = user and User(user_id(key, user.id), user.limit)
+        return store_at(reveal(self.store_url)), account_id(key, str(self.base_url)), user
+
+    def _connection_with(self, changes: Mapping[str, Any]) -> "ConnectionOptions":
+        """Return the connection options with checked changes, for the same user and on the same pools."""
+        own = {name: getattr(self, name) for name in ConnectionOptions.model_fields}
+        changed = ConnectionOptions(**{**own, **changes})
+        changed._connections, changed._user = self._connections, self._user
+        return changed
 
     def searches_today(self) -> int:
         """Count the searches since 00:00 UTC with this key and base URL, in this process or `store_url`.
 
+        A client from `for_user` counts only that user's.
         Searches made elsewhere on the account, such as in the vendor's chat, are not included.
         """
-        store, account = self._account()
-        return store.count(counter_for_today(account))
+        store, account, user = self._account()
+        return store.count(counter_for_today(account), user)
 
     def close(self) -> None:
         """Close the connections. A later call opens new ones."""

@@ -15,7 +15,11 @@ class Domains(CheckedOptions):
     """Which sites a reply may rest on. The API has no such filter, so these cannot steer the search."""
 
     include_domains: Sequence[str] | None = None
-    """Keep only the sources on these hosts and their subdomains."""
+    """Keep only the sources on these hosts and their subdomains, in any letter case.
+
+    `https://example.org/` and `*.example.org` are read as `example.org`. A path, a port or another wildcard
+    is refused. If no source is left, a retriever returns nothing, and the tool and the query engine say so.
+    """
     exclude_domains: Sequence[str] | None = None
     """Drop the sources on these hosts and their subdomains, also where they are included."""
 

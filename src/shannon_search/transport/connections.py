@@ -80,6 +80,22 @@ class Connections:
             await closer.aclose()
 
 
+class BorrowedConnections(Connections):
+    """Another object's pools. Closing leaves them open, since others may be in mid-request."""
+
+    def __init__(self, owner: Connections) -> None:
+        super().__init__()
+        self._owner: Connections = owner._owner if isinstance(owner, BorrowedConnections) else owner
+
+    def client(self) -> Any:
+        """Return the owner's client."""
+        return self._owner.client()
+
+    async def async_client(self) -> Any:
+        """Return the owner's client for the running event loop."""
+        return await self._owner.async_client()
+
+
 async def _close_with_loop(pool: Any) -> AsyncGenerator[None]:
     """Close `pool` when its loop shuts down or its owner is collected: asyncio then ends this generator."""
     try:

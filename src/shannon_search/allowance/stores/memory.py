@@ -2,10 +2,12 @@
 
 import time
 from collections import Counter
+from datetime import UTC, datetime
 
 from cachetools import TLRUCache
 
-from shannon_search.allowance.stores.protocol import MAX_CACHE_BYTES, PROBE_SECONDS, Holder
+from shannon_search.allowance.stores.names import end_of_day
+from shannon_search.allowance.stores.protocol import MAX_CACHE_BYTES, PROBE_SECONDS, Cap, Holder, User
 from shannon_search.forks import ProcessLock
 
 
@@ -16,28 +18,34 @@ class MemoryStore:
 
     def __init__(self) -> None:
         self._counts: Counter[str] = Counter()  # one small entry for each account and day
+        self._users: dict[datetime, dict[str, Counter[str]]] = {}  # by the day's end, counter and user
         self._empty_runs: dict[str, tuple[int, float]] = {}
         self._entries: TLRUCache[str, tuple[bytes, float]] = TLRUCache(
             MAX_CACHE_BYTES, lambda _, kept, now: now + kept[1], time.monotonic, lambda kept: len(kept[0])
         )
         self._lock = ProcessLock()
 
-    def count(self, counter: str) -> int:
-        """Return the counter's value."""
-        return self._counts[counter]
-
-    def reserve(self, counter: str, limit: int | None) -> bool:
-        """Add one to the counter, unless it has reached `limit`."""
+    def count(self, counter: str, user: User | None) -> int:
+        """Return the counter's value, or the user's share of it."""
         with self._lock:
-            if limit is not None and self._counts[counter] >= limit:
-                return False
-            self._counts[counter] += 1
-            return True
+            return self._shares_of(counter)[user.id] if user else self._counts[counter]
 
-    def give_back(self, counter: str) -> None:
+    def reserve(self, counter: str, limit: int | None, user: User | None) -> Cap | None:
+        """Add one to the counter and to the user's share of it, or else return the cap that is reached."""
+        with self._lock:
+            now = datetime.now(UTC)
+            self._users = {end: day for end, day in list(self._users.items()) if end > now}
+            if user and user.limit is not None and self.count(counter, user) >= user.limit:
+                return "user"
+            if limit is not None and self._counts[counter] >= limit:
+                return "account"
+            self._add(1, counter, user)
+            return None
+
+    def give_back(self, counter: str, user: User | None) -> None:
         """Undo one `reserve`."""
         with self._lock:
-            self._counts[counter] = max(self._counts[counter] - 1, 0)
+            self._add(-1, counter, user)
 
     def note_search(self, counter: str, *, found: bool) -> None:
         """End the run of empty searches, or add one to it."""
@@ -73,3 +81,12 @@ class MemoryStore:
 
     def release(self, key: str, holder: Holder) -> None:
         """Do nothing, since `hold` kept nothing."""
+
+    def _add(self, searches: int, counter: str, user: User | None) -> None:
+        self._counts[counter] = max(self._counts[counter] + searches, 0)
+        if user:
+            shares = self._shares_of(counter)
+            shares[user.id] = max(shares[user.id] + searches, 0)
+
+    def _shares_of(self, counter: str) -> Counter[str]:
+        return self._users.setdefault(end_of_day(counter), {}).setdefault(counter, Counter())

@@ -1,6 +1,6 @@
 """What every store does, and the limits that they share."""
 
-from typing import NamedTuple, Protocol
+from typing import Literal, NamedTuple, Protocol
 
 from shannon_search.errors import ShannonError
 
@@ -14,6 +14,8 @@ LEASE_SECONDS = 6.0
 """A live worker keeps renewing its lease, so this is the longest that a dead one holds up the others."""
 PROBE_SECONDS = 180
 """How often a search is let through after `max_empty_searches` is reached."""
+
+Cap = Literal["account", "user"]
 
 
 class StoreUnreachableError(ShannonError):
@@ -31,19 +33,30 @@ class Holder(NamedTuple):
     lease: str
 
 
+class User(NamedTuple):
+    """One of an account's users. A store drops the user's count when its day is over."""
+
+    id: str
+    """A hash, never the name."""
+    limit: int | None
+
+
 class Store(Protocol):
     """Each method is atomic, and raises `ShannonError` if the store fails."""
 
     blocks: bool
     """Whether the methods do I/O, and so must stay off an event loop."""
 
-    def count(self, counter: str) -> int:
-        """Return the counter's value."""
+    def count(self, counter: str, user: User | None) -> int:
+        """Return the counter's value, or the user's share of it."""
 
-    def reserve(self, counter: str, limit: int | None) -> bool:
-        """Add one to the counter, unless it has reached `limit`."""
+    def reserve(self, counter: str, limit: int | None, user: User | None) -> Cap | None:
+        """Add one to the counter and to the user's share of it.
 
-    def give_back(self, counter: str) -> None:
+        If a cap is reached, add nothing and return which. The user's is checked first.
+        """
+
+    def give_back(self, counter: str, user: User | None) -> None:
         """Undo one `reserve`."""
 
     def note_search(self, counter: str, *, found: bool) -> None:

@@ -43,14 +43,14 @@ class RedisServer:
         self._clusters: dict[int, Any] = {}
         self._connecting: dict[int, threading.Lock] = {}
 
-    def run(self, script: str, key: str, *arguments: str | bytes | float) -> Any:
-        """Run a Lua script on the node that has `key`."""
+    def run(self, script: str, keys: list[str], *arguments: str | bytes | float) -> Any:
+        """Run a Lua script on the node that has the keys."""
         try:
             if not self._is_cluster:
-                return self._single.eval(script, 1, key, *arguments)
+                return self._single.eval(script, len(keys), *keys, *arguments)
             # The client would wait for each frozen node in turn, as it asks them for the cluster's layout.
             deadline = Deadline(self.reply_seconds, _cluster_timeout)
-            return deadline.result_of(lambda: self._cluster().eval(script, 1, key, *arguments))
+            return deadline.result_of(lambda: self._cluster().eval(script, len(keys), *keys, *arguments))
         except (redis.RedisError, *_UNREACHABLE) as error:
             if not self._is_cluster and _is_from_a_cluster(error):
                 raise ShannonError(

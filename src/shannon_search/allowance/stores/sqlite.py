@@ -5,16 +5,22 @@ from pathlib import Path
 from sqlite3 import Connection
 from typing import Any
 
+from shannon_search.allowance.stores.names import end_of_day
 from shannon_search.allowance.stores.protocol import (
     COUNTER_SECONDS,
     LEASE_SECONDS,
     MAX_CACHE_BYTES,
     PROBE_SECONDS,
+    Cap,
     Holder,
+    User,
 )
 from shannon_search.allowance.stores.sqlite_file import PAGE_BYTES, SqliteFile
 
 _COUNT = "SELECT searches FROM days WHERE counter = ?"
+_ADD_FOR_USER = """INSERT INTO days (counter, searches, expires_at) VALUES (?, 1, ?)
+    ON CONFLICT (counter) DO UPDATE SET searches = searches + 1"""
+_GIVE_BACK = "UPDATE days SET searches = searches - 1 WHERE counter IN (?, ?) AND searches > 0"
 _DROP_OLDEST = "DELETE FROM answers WHERE rowid = (SELECT min(rowid) FROM answers)"
 
 
@@ -26,25 +32,30 @@ class SqliteStore:
     def __init__(self, file: Path) -> None:
         self._file = SqliteFile(file)
 
-    def count(self, counter: str) -> int:
-        """Return the counter's value."""
-        return int(self._read(_COUNT, counter) or 0)
+    def count(self, counter: str, user: User | None) -> int:
+        """Return the counter's value, or the user's share of it."""
+        return int(self._read(_COUNT, _user_row(counter, user) if user else counter) or 0)
 
-    def reserve(self, counter: str, limit: int | None) -> bool:
-        """Add one to the counter, unless it has reached `limit`."""
+    def reserve(self, counter: str, limit: int | None, user: User | None) -> Cap | None:
+        """Add one to the counter and to the user's share of it, or else return the cap that is reached."""
+        row = user and _user_row(counter, user)
 
-        def reserve(db: Connection) -> bool:
+        def reserve(db: Connection) -> Cap | None:
             _open_day(db, counter)
+            if user and user.limit is not None and (_fetch_value(db, _COUNT, row) or 0) >= user.limit:
+                return "user"
             if limit is not None and _fetch_value(db, _COUNT, counter) >= limit:
-                return False
+                return "account"
             db.execute("UPDATE days SET searches = searches + 1 WHERE counter = ?", (counter,))
-            return True
+            if user:
+                db.execute(_ADD_FOR_USER, (row, end_of_day(counter).timestamp()))
+            return None
 
         return self._file.transact(reserve)
 
-    def give_back(self, counter: str) -> None:
+    def give_back(self, counter: str, user: User | None) -> None:
         """Undo one `reserve`."""
-        self._write("UPDATE days SET searches = searches - 1 WHERE counter = ? AND searches > 0", counter)
+        self._write(_GIVE_BACK, counter, user and _user_row(counter, user))
 
     def note_search(self, counter: str, *, found: bool) -> None:
         """End the run of empty searches, or add one to it."""
@@ -114,11 +125,17 @@ def _fetch_value(db: Connection, query: str, *values: object) -> Any:
     return row[0] if row else None
 
 
+def _user_row(counter: str, user: User) -> str:
+    """Name a user's row, in format 1. It is in `days`, so that older workers can share the file."""
+    account, _, day = counter.partition(":")
+    return f"users:1:{account[:16]}:{day}:{user.id}"  # the whole account would double the row's size
+
+
 def _open_day(db: Connection, counter: str) -> None:
     now = time.time()
     new = "INSERT OR IGNORE INTO days (counter, expires_at) VALUES (?, ?)"
     if db.execute(new, (counter, now + COUNTER_SECONDS)).rowcount:
-        db.execute("DELETE FROM days WHERE expires_at < ?", (now,))
+        db.execute("DELETE FROM days WHERE expires_at <= ?", (now,))
 
 
 def _bytes_in_use(db: Connection) -> int:
