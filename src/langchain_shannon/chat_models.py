@@ -22,6 +22,7 @@ from langchain_shannon.caches import SourcedOnly
 from langchain_shannon.errors import as_model_errors
 from langchain_shannon.messages import PROVIDER, chunk_from, message_from
 from langchain_shannon.messages.history import cache_control_of, wire_messages
+from langchain_shannon.run_model import RunModel
 from langchain_shannon.structured_output.cited import cited_params_and_parser, keep_exact_calls
 from langchain_shannon.structured_output.plain import Method, json_schema_format, keep_raw, params_and_parser
 from shannon_search import Extraction
@@ -30,6 +31,8 @@ from shannon_search.integration import (
     ChatOptions,
     CheckedOptions,
     Json,
+    borrow_account,
+    cache_scope,
     flatten_params,
     function_choice,
     refuse_search_tool,
@@ -39,14 +42,15 @@ from shannon_search.integration import (
 _T = TypeVar("_T")
 
 
-class ChatShannon(ChatOptions, BaseChatModel):
+class ChatShannon(ChatOptions, RunModel):
     """Shannon's chat model, with web search that keeps its sources and citations.
 
     With `web_search=True`, every prompt goes to the search and spends one of the day's searches. That
     suits chat. For RAG use `ShannonRetriever`, and for agents `ShannonSearchTool`.
 
     It takes the options of `shannon_search.ShannonClient` too. A parameter given for one call, or
-    bound, wins over the constructor's.
+    bound, wins over the constructor's. A `shannon_client` in the config's `configurable` lends one run its
+    key, store and caps.
 
     Example:
         ```python
@@ -106,7 +110,10 @@ class ChatShannon(ChatOptions, BaseChatModel):
     def _get_llm_string(self, stop: list[str] | None = None, **kwargs: Any) -> str:
         # The default is computed once and survives `model_copy`, so search on and off could share a key.
         params = sorted(self._with_stream_options(self._params(stop, kwargs), stream=False).items())
-        return json.dumps([self.base_url, self.api, self.output_version, params], default=str)
+        key = [self.base_url, self.api, self.output_version, params]
+        if client := self._find_run_client():
+            key.append(cache_scope(borrow_account(self, client, searching=False)))
+        return json.dumps(key, default=str)
 
     def _with_sourced_cache(self) -> Self:
         cache = self.cache if isinstance(self.cache, BaseCache) else get_llm_cache()
@@ -133,7 +140,8 @@ class ChatShannon(ChatOptions, BaseChatModel):
         params = self._with_stream_options(self._params(stop, kwargs), stream=stream)
         refuse_unsearched(params)
         needs_finish = self.require_finish_signal is not False
-        return Call(self, wire_messages(messages), params, stream=stream, needs_finish=needs_finish)
+        options = borrow_account(self, self._find_run_client(), searching=bool(params.get("web_search")))
+        return Call(options, wire_messages(messages), params, stream=stream, needs_finish=needs_finish)
 
     def _generate(
         self,

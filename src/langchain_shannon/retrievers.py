@@ -9,9 +9,11 @@ from langchain_core.callbacks import (
 )
 from langchain_core.documents import Document
 from langchain_core.retrievers import BaseRetriever
+from langchain_core.runnables import RunnableConfig
 
 from langchain_shannon.errors import as_model_errors
 from langchain_shannon.messages import as_documents
+from langchain_shannon.run_client import keep_client, kept_client
 from langchain_shannon.tracing import TracedSearcher
 from shannon_search.integration import (
     CheckedOptions,
@@ -20,6 +22,7 @@ from shannon_search.integration import (
     SearchFields,
     SearchOptions,
     aretrieve,
+    borrow_account,
     retrieve,
 )
 
@@ -41,11 +44,24 @@ class ShannonRetriever(SearchFields, RetrievalOptions, BaseRetriever):
 
     model_config = CheckedOptions.model_config
 
+    def invoke(self, input: str, config: RunnableConfig | None = None, **kwargs: Any) -> list[Document]:
+        """Search, for the config's `shannon_client` if it names one."""
+        with keep_client(config):
+            return super().invoke(input, config, **kwargs)
+
+    async def ainvoke(
+        self, input: str, config: RunnableConfig | None = None, **kwargs: Any
+    ) -> list[Document]:
+        """Like `invoke`, asynchronously."""
+        with keep_client(config):
+            return await super().ainvoke(input, config, **kwargs)
+
     def _for_call(self, callbacks: Callbacks, kwargs: dict[str, Any]) -> tuple[Searcher, RetrievalOptions]:
         kwargs.pop("verbose", None)  # LangChain's own
         for_search = {name: kwargs.pop(name, getattr(self, name)) for name in SearchOptions.model_fields}
         own = {name: getattr(self, name) for name in RetrievalOptions.model_fields}
-        searcher = TracedSearcher(self._connection, SearchOptions(**for_search), callbacks=callbacks)
+        connection = borrow_account(self._connection, kept_client(), searching=True)
+        searcher = TracedSearcher(connection, SearchOptions(**for_search), callbacks=callbacks)
         return searcher, RetrievalOptions(**own | kwargs)
 
     def _get_relevant_documents(

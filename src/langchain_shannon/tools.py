@@ -11,6 +11,7 @@ from openai import OpenAIError
 from pydantic import Field
 
 from langchain_shannon.errors import as_model_errors
+from langchain_shannon.run_client import find_client, keep_client
 from langchain_shannon.tracing import TracedSearcher
 from shannon_search import Bibliography
 from shannon_search.integration import (
@@ -21,6 +22,7 @@ from shannon_search.integration import (
     SearchFields,
     SearchInput,
     asearch_result,
+    borrow_account,
     search_result,
 )
 
@@ -61,11 +63,22 @@ class ShannonSearchTool(SearchFields, BaseTool):
     bibliography: Bibliography | None = Field(default=None, exclude=True, repr=False)
     """Shared by all runs whose config names none, so not for a tool that serves many users."""
 
+    def invoke(self, input: Any, config: RunnableConfig | None = None, **kwargs: Any) -> Any:
+        """Search, for the config's `shannon_client` if it names one."""
+        with keep_client(config):
+            return super().invoke(input, config, **kwargs)
+
+    async def ainvoke(self, input: Any, config: RunnableConfig | None = None, **kwargs: Any) -> Any:
+        """Like `invoke`, asynchronously."""
+        with keep_client(config):
+            return await super().ainvoke(input, config, **kwargs)
+
     def _bibliography(self, config: RunnableConfig | None) -> Bibliography | None:
         return bibliography_in(config, self.bibliography)
 
     def _searcher(self, callbacks: Callbacks, config: RunnableConfig | None) -> Searcher:
-        return TracedSearcher(self._connection, self, callbacks, self._bibliography(config))
+        connection = borrow_account(self._connection, find_client(config), searching=True)
+        return TracedSearcher(connection, self, callbacks, self._bibliography(config))
 
     @contextmanager
     def _failures(self) -> Iterator[None]:

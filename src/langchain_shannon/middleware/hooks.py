@@ -19,6 +19,7 @@ from langchain_shannon.middleware.state import CitedState
 from langchain_shannon.middleware.steps import end_step, team_for_tools
 from langchain_shannon.middleware.thread import Thread
 from langchain_shannon.middleware.turns import has_turn_ended
+from langchain_shannon.run_client import keep_client
 from langchain_shannon.tools import ShannonSearchTool
 from shannon_search import Bibliography, ShannonClient
 from shannon_search.integration import (
@@ -49,7 +50,7 @@ class ShannonMiddleware(AgentMiddleware[CitedState, Any, Any]):
 
     The numbering is plain data in the agent's state, so it is checkpointed, and one agent can serve many
     users. The agent's model can be any, with its own search off. Agents with this middleware that run
-    inside its tools share the numbering.
+    inside its tools share the numbering, and the `shannon_client` of the run's config.
 
     Args:
         max_searches_per_run: The most searches by this agent for one user turn. Cache hits are free.
@@ -148,7 +149,7 @@ class ShannonMiddleware(AgentMiddleware[CitedState, Any, Any]):
     ) -> _ToolResult:
         """Give the searches and the agents inside a tool the thread's numbering and the run's limits."""
         scope = self._scope_for(request)
-        with scope.entered(), admitting_finished_subagents():
+        with scope.entered(), admitting_finished_subagents(), keep_client(_config_of(request)):
             try:
                 result = handler(request)
             except RunLimitError as error:
@@ -160,7 +161,7 @@ class ShannonMiddleware(AgentMiddleware[CitedState, Any, Any]):
     ) -> _ToolResult:
         """Like `wrap_tool_call`, asynchronously."""
         scope = self._scope_for(request)
-        with scope.entered(), admitting_finished_subagents():
+        with scope.entered(), admitting_finished_subagents(), keep_client(_config_of(request)):
             try:
                 result = await handler(request)
             except RunLimitError as error:
@@ -168,7 +169,7 @@ class ShannonMiddleware(AgentMiddleware[CitedState, Any, Any]):
         return with_scope_findings(result, request.tool_call, scope)
 
     def _scope_for(self, request: ToolCallRequest) -> ToolScope:
-        config = request.runtime.config if request.runtime else ensure_config()
+        config = _config_of(request)
         thread = Thread(
             request.state, team=None if current_scope() else team_for_tools(request.state, config)
         )
@@ -177,6 +178,10 @@ class ShannonMiddleware(AgentMiddleware[CitedState, Any, Any]):
             isinstance(tool, CitedTool) and not tool.takes_messages
         )
         return ToolScope(thread.team, thread.run.id, is_own_search, self._run_limit, self._team_limit)
+
+
+def _config_of(request: ToolCallRequest) -> RunnableConfig:
+    return request.runtime.config if request.runtime else ensure_config()
 
 
 def _check_limit(name: str, limit: int | None) -> None:

@@ -30,6 +30,7 @@ from shannon_search.integration import (
     Call,
     ChatOptions,
     CheckedOptions,
+    ClientField,
     Json,
     flatten_params,
     function_choice,
@@ -37,15 +38,15 @@ from shannon_search.integration import (
 )
 
 
-class Shannon(ChatOptions, StructuredPrediction):
+class Shannon(ChatOptions, ClientField, StructuredPrediction):
     """Shannon as an LLM. Each response's `additional_kwargs` has `sources`, `citations` and `search_status`.
 
     With `web_search=True` every prompt goes to the search and spends one: inside a synthesizer or an
     agent that is each step, private documents included. There, leave it off and use `ShannonRetriever`,
     `ShannonQueryEngine` or `ShannonToolSpec`.
 
-    It takes the options of `shannon_search.ShannonClient` too. A parameter given for one call wins
-    over the constructor's.
+    It takes the options of `shannon_search.ShannonClient` too, or in their place a `client`, such as one
+    user's. A parameter given for one call wins over the constructor's.
 
     Example:
         ```python
@@ -82,9 +83,8 @@ class Shannon(ChatOptions, StructuredPrediction):
     def _call(self, messages: Sequence[ChatMessage], kwargs: Json, *, stream: bool) -> Call:
         params = flatten_params(self._request_params() | self.additional_kwargs) | flatten_params(kwargs)
         refuse_unsearched(params)
-        return AnnouncedCall(
-            self, wire_messages(messages), self._with_stream_options(params, stream=stream), stream=stream
-        )
+        params = self._with_stream_options(params, stream=stream)
+        return AnnouncedCall(self._connection, wire_messages(messages), params, stream=stream)
 
     @llm_chat_callback()
     def chat(self, messages: Sequence[ChatMessage], **kwargs: Any) -> ChatResponse:
