@@ -23,6 +23,7 @@ from shannon_search.evidence import PageReader, Verifier
 from shannon_search.frontends import ai_sdk
 
 INSTRUCTIONS = "Search the web for facts. Answer in plain text, without Markdown or a list of sources."
+SEARCHES_PER_VISITOR = 10
 
 
 def create_app(client, verifier):
@@ -48,7 +49,9 @@ def create_app(client, verifier):
             raise HTTPException(400, str(error)) from None
         if not isinstance(body.get("id"), str) or not body["id"]:
             raise HTTPException(400, 'The body needs the chat\'s "id", a string.')
-        config = {"configurable": {"thread_id": body["id"]}}
+        # With a sign-in, name the user in place of the address.
+        visitor = client.for_user(request.client.host, max_searches_per_day=SEARCHES_PER_VISITOR)
+        config = {"configurable": {"thread_id": body["id"], "shannon_client": visitor}}
         if (await agent.aget_state(config)).values:
             messages = messages[-1:]  # the thread has the others, with their sources
         events = acited_events(agent, {"messages": messages}, config)

@@ -160,6 +160,18 @@ def test_a_foreign_or_oversized_request_is_refused_before_any_search(emulator, s
     assert emulator.requests == []
 
 
+def test_a_visitor_at_the_cap_gets_no_search_in_any_chat_and_another_visitor_does(
+    emulator, client, site, monkeypatch
+):
+    monkeypatch.setattr("examples.web_chat.app.SEARCHES_PER_VISITOR", 1)
+    assert "source-url" in post(site, id="a").text
+    refused = post(site, id="b").text
+    assert '"search_status": "no_sources"' in refused
+    assert "reached for this user" in emulator.requests[-1].body["messages"][-1]["content"]
+    assert "source-url" in post(site, id="c", **{"x-forwarded-for": "127.0.0.2"}).text
+    assert (client.for_user("127.0.0.1").searches_today(), emulator.searches) == (1, 2)
+
+
 def test_a_lone_surrogate_is_answered(site):
     reply = post(site, "How do bees dance? \ud83d", id="\ud83d", origin=site.rstrip("/"))
     assert '"finishReason": "stop"' in reply.text
