@@ -37,7 +37,7 @@ LARGEST = {
         "<p>Ferry {0} left at dawn, and came back to the <a href=/>port</a> at dusk.</p>",
     ),
     "a table, a script": (
-        f"<table>{'<tr><td>Porto</td><td>rainy</td></tr>' * 13_000}</table><script>",
+        f"<div><table>{'<tr><td>Porto</td><td>rainy</td></tr>' * 1300}</table></div>" * 10 + "<script>",
         "f({0});",
     ),
     "nested blocks": ("", "<div>{0}"),

@@ -96,7 +96,7 @@ def _apply_visibility(tree: lxml.etree._Element, visibility: Visibility) -> None
             continue
         for name in "hidden", "aria-hidden", "style":
             element.attrib.pop(name, None)
-        classes = element.get("class", "").split()
+        classes = filter(str.isprintable, element.get("class", "").split())  # lxml refuses to set others
         element.set("class", " ".join(name for name in classes if not _COLLAPSED_CLASS.search(name)))
         if element.tag in ("button", "div", "details", "summary"):
             element.tag = _choose_text_tag(element)
@@ -126,6 +126,7 @@ def _span(value: str | None) -> int:
 class _Table:
     rows: int = 0
     columns: int = 0
+    cells: int = 0
     cells_in_row: int = 0
 
 
@@ -159,6 +160,7 @@ class _Size:
         elif tag in _CELLS:
             # trafilatura fills in every place that a cell spans, and each row up to the widest.
             columns = _span(attributes.get("colspan"))
+            table.cells += columns
             table.cells_in_row += columns
             table.columns = max(table.columns, table.cells_in_row)
             self._nodes += columns * _span(attributes.get("rowspan")) - 1
@@ -169,7 +171,7 @@ class _Size:
             self._widths.pop()
         elif tag == "table":
             table = self._tables.pop()
-            self._nodes += table.rows * table.columns
+            self._nodes += max(0, table.rows * table.columns - table.cells)
 
 
 class _Outline:
