@@ -4,10 +4,12 @@ Usage: python -m benchmarks.growth [WORD ...], which runs the cases whose names 
 """
 
 import gc
+import math
 import sys
 import time
 import tracemalloc
 from collections import deque
+from itertools import product
 from statistics import median
 
 from langchain_core.messages import convert_to_messages
@@ -17,6 +19,8 @@ from benchmarks import canned, contenders
 from benchmarks.cpu import conversation
 from langchain_shannon import ShannonRetriever
 from shannon_search import Answer, Bibliography, ShannonClient
+from shannon_search.evidence import Verifier
+from shannon_search.evidence.pages.html_text import html_text
 from shannon_search.integration import EventStream
 
 
@@ -37,6 +41,10 @@ def table(n):
         "| a | b |\n|---|---|",
         *["\n|", " The", " bridge", " |", " is", " old", " [1]", " |"] * 250 * n,
     ], canned.SOURCES
+
+
+def wide_table(n):
+    return ["So [1]\n\n", "|a" * 100 * n, "\n", "|-" * 100 * n, "\n|b" * 200 * n], canned.SOURCES
 
 
 def open_backtick(n):
@@ -123,6 +131,38 @@ def llamaindex_history(url, n):
     return lambda: llm.chat(messages)
 
 
+def judge_names(_, n):
+    """Each name is compared with those of eight sentences, so the cost per name rises until about 600."""
+    names = [f"Mr. {''.join(letters)}son" for letters in product("BDGHKLMNPR", "aeiou", "dlmnrt", "aeio")]
+    claim = f"The guests were {', '.join(names[: 100 * n])}"
+    return lambda: Verifier().check(f"{claim}.", f"{claim}, who all came by train.")
+
+
+def judge_figures(_, n):
+    claim = f"The spans were {', '.join(f'{7 * number + 3} m' for number in range(100 * n))}"
+    return lambda: Verifier().check(f"{claim}.", f"{claim}, as measured.")
+
+
+def page_with(name, start, piece, count, end=""):
+    """Extraction from a page that repeats `piece`. Both sizes are within the limits on nodes and text."""
+
+    def work(_, n):
+        repeats = "".join(piece.format(number) for number in range(count * n))
+        html = f"<!DOCTYPE html><p>The bridge opened in 1966.</p>{start}{repeats}{end}"
+        return lambda: html_text(html, deadline=math.inf)
+
+    work.__name__ = f"page with {name}"
+    return work
+
+
+PAGES = [
+    page_with("one tag's attributes", "<p ", "a{}=1 ", 3300, ">Text"),
+    page_with("one row's cells", "<table><tr>", "<td>x</td>", 3000),
+    page_with("short rows under a wide one", f"<table><tr>{'<td>x' * 100}", "<tr><td>{}", 1500),
+    page_with("menus between words", "<div>", "<nav>Menu</nav> word {}", 3800),
+    page_with("nested tables", "", "<table><tr><td>{0}" * 60 + "</table>" * 60, 20),
+    page_with("panels", "", "<div><button aria-controls=a{0}>Q</button><p id=a{0} hidden>{0}</div>", 60),
+]
 OPENERS = "$", "$a ", "\\(", "\\[", "[", "$5 \\(x [1] ["
 CASES = [
     *((reply, search) for reply in (text, one_paragraph, no_full_stop, absurd_ranges, sources)),
@@ -134,6 +174,8 @@ CASES = [
     (sources, render_and_renumber),
     (references, render_and_renumber),
     *((repeated(piece), work) for piece in OPENERS for work in (search, render_and_renumber)),
+    (wide_table, render_and_renumber),
+    *((short, work) for work in (judge_names, judge_figures, *PAGES)),
     (short, langchain_history),
     (short, llamaindex_history),
 ]

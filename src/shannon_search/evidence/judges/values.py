@@ -93,18 +93,21 @@ def _find_rival(claim: Terms, place: int, sentences: Sequence[Terms], weights: W
         for near in range(max(0, place - _REACH), min(len(claim), place + _REACH + 1))
         if near != place and (is_name or claim[near].kind != value.kind)
     }
-    own, best, rival = 0.0, 0.0, None
+    own_spots = ((it, spot) for it in sentences for spot, term in enumerate(it) if term.key == value.key)
+    own = max((_fit(context, sentence, spot) for sentence, spot in own_spots), default=0.0)
+    if own >= 1 or not context:  # no rival can fit better, which saves the search in a long list of figures
+        return None
+    best, rival = 0.0, None
     for sentence in sentences:
         keys = {term.key for term in sentence}
         # Without this bound, each name of a long list would be tried in the place of each other one.
         at_most = sum(weight for (key, _), weight in context.items() if key in keys)
-        may_have_rival = is_short or at_most >= _SAME_CONTEXT * sum(context.values())
+        if not is_short and at_most < _SAME_CONTEXT * sum(context.values()):
+            continue
         for spot, term in enumerate(sentence):
             # A paraphrase reorders the claim's own values, and names most freely.
             is_new = term.key not in weights and not (is_name and value.key in keys)
-            if term.key == value.key:
-                own = max(own, _fit(context, sentence, spot))
-            elif may_have_rival and term.kind == value.kind and (is_new or not is_name):
+            if term.key != value.key and term.kind == value.kind and (is_new or not is_name):
                 fit = _fit(context, sentence, spot)
                 if fit > best and (fit >= _SAME_CONTEXT or (is_new and is_short)):
                     best, rival = fit, term.text
