@@ -3,7 +3,12 @@
 from dataclasses import dataclass
 from typing import Any
 
-from langchain_core.callbacks import AsyncCallbackManager, CallbackManager, Callbacks
+from langchain_core.callbacks import (
+    AsyncCallbackManager,
+    AsyncCallbackManagerForLLMRun,
+    CallbackManager,
+    Callbacks,
+)
 from langchain_core.outputs import ChatGeneration, LLMResult
 
 from langchain_shannon.messages import PROVIDER, message_from
@@ -40,7 +45,7 @@ class TracedSearcher(Searcher):
     async def asearch(self, query: str) -> Answer:
         """Like `search`, asynchronously."""
         note_asking()
-        [run] = await AsyncCallbackManager.configure(self.callbacks).on_llm_start(**self._start(query))
+        run = await _start_async_run(self.callbacks, self._start(query))
         try:
             answer = in_numbering(await super().asearch(query), self.bibliography)
         except NoSourcesError as error:
@@ -55,6 +60,22 @@ class TracedSearcher(Searcher):
     def _start(self, query: str) -> dict[str, Any]:
         params = {"_type": PROVIDER, "model": self.connection.model, "web_search": True}
         return {"serialized": {}, "prompts": [query], "name": "ShannonSearch", "invocation_params": params}
+
+
+async def _start_async_run(callbacks: Callbacks, start: dict[str, Any]) -> AsyncCallbackManagerForLLMRun:
+    """Tell every handler that the run starts.
+
+    If any handler runs inline, as the middleware's does, LangChain's async `on_llm_start` skips all the
+    others, tracers among them. So each kind is told by a call of its own.
+    """
+    manager = AsyncCallbackManager.configure(callbacks)
+    handlers = manager.handlers
+    manager.handlers = [each for each in handlers if each.run_inline]
+    [run] = await manager.on_llm_start(**start)
+    manager.handlers = [each for each in handlers if not each.run_inline]
+    await manager.on_llm_start(**start, run_id=run.run_id)
+    run.handlers = handlers
+    return run
 
 
 def _result(answer: Answer) -> LLMResult:
