@@ -1,6 +1,6 @@
-"""The search of a tool, a retriever or a query engine as an event that token counters see."""
+"""The search of a tool, a retriever or a query engine as tracers and token counters see it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from llama_index.core.base.llms.types import ChatMessage
@@ -9,15 +9,17 @@ from llama_index.core.settings import Settings
 
 from llama_index.llms.shannon.responses import chat_response
 from llama_index.llms.shannon.searches import announce_search
+from llama_index.llms.shannon.tracing import SearchTrace
 from shannon_search import Answer
 from shannon_search.integration import Searcher
 
 
 @dataclass
 class CountedSearcher(Searcher):
-    """Reports each paid reply as an LLM event: to these callbacks, or else to the global ones."""
+    """Traces each reply, and reports a paid one as an LLM event to these callbacks or the global ones."""
 
     callbacks: CallbackManager | None = None
+    _trace: SearchTrace = field(default_factory=SearchTrace, init=False)
 
     def search(self, query: str) -> Answer:
         """Announce the search, and return its answer."""
@@ -31,6 +33,8 @@ class CountedSearcher(Searcher):
 
     def on_reply(self, query: str, answer: Answer) -> None:
         """Report the reply."""
+        urls = [source.url for source in answer.sources if self.options._allows(source.url)]
+        self._trace.report(answer, urls, query)
         callbacks = (
             self.callbacks if self.callbacks and self.callbacks.handlers else Settings.callback_manager
         )

@@ -4,6 +4,7 @@ from collections.abc import AsyncGenerator, Callable, Generator, Iterator, Seque
 from contextlib import contextmanager
 from contextvars import ContextVar
 
+from llama_index.llms.shannon.tracing import SearchTrace
 from shannon_search import Answer
 from shannon_search.integration import Call, ConnectionOptions, Delta, Json, query_of
 
@@ -27,13 +28,15 @@ def announce_search(query: str) -> None:
 
 
 class AnnouncedCall(Call):
-    """An LLM's call. If it searches, it says so when its stream is opened."""
+    """An LLM's call. If it searches, it says so when its stream is opened, and traces the outcome."""
 
     def __init__(
         self, options: ConnectionOptions, messages: Sequence[Json], params: Json, *, stream: bool
     ) -> None:
         super().__init__(options, messages, params, stream=stream)
         self._query = query_of(messages) if stream and params.get("web_search") else None
+        # The prompt may hold private passages, and the LLM's own span already shows it.
+        self._trace = SearchTrace() if params.get("web_search") else None
 
     def stream(self) -> Generator[Delta | Answer]:
         """Yield the deltas and then the answer."""
@@ -46,3 +49,9 @@ class AnnouncedCall(Call):
         if self._query:
             announce_search(self._query)
         return super().astream()
+
+    def _report_missing_sources(self, answer: Answer) -> Answer:
+        """Every kind of call passes its answer through here once, also one that then raises."""
+        if self._trace:
+            self._trace.report(answer, [source.url for source in answer.sources])
+        return super()._report_missing_sources(answer)

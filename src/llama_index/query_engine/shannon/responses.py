@@ -1,5 +1,6 @@
 """An answer, or a stream that ends in one, as a query engine's response."""
 
+import sys
 import threading
 import weakref
 from collections import deque
@@ -104,10 +105,13 @@ class _ReadAhead:
 class _AwaitedNodes(list[NodeWithScore]):
     """A loop over these waits for the stream's end: chat engines copy them before they read a token."""
 
-    read_to_the_end: Callable[[], Callable[[], None] | None]
+    read_to_the_end: Callable[[], Callable[[], None] | None] | None = None
 
     def __iter__(self) -> Iterator[NodeWithScore]:
-        if not self and (read := self.read_to_the_end()):
+        # OpenInference serializes each response as it is returned. Waiting there would hold back every
+        # token until the last, and OpenInference would swallow the search's errors.
+        is_tracer = sys._getframe(1).f_globals.get("__name__", "").startswith("openinference.")
+        if not self and not is_tracer and self.read_to_the_end and (read := self.read_to_the_end()):
             read()
         return super().__iter__()
 
