@@ -38,9 +38,26 @@ class ShannonEmulator:
 
     It searches a folder of documents, answers with sentences copied from the best ones, and serves
     those documents at the URLs that it cites. It listens from the moment it is made until `close`.
+    The official `openai` and `anthropic` clients work against it too. A request without a key gets a 401.
+    A request's `stop` and `max_tokens` cut the reply, at four characters a token.
+
+    Its unscripted replies are there so that programs run:
+
+    - A search lists up to five documents as sources, and copies sentences from the best two.
+    - Without search, it copies the sentences of the prompt that best match its question, and cites the
+      numbered passage that each is from.
+    - Offered a tool whose name holds "search", it calls that with the user's message, and then repeats
+      the result.
+    - Made to call a tool or follow a schema, it fills strings with its answer and numbers with the largest
+      one in that. In a `Cited`, each field cites the answer's first source.
+    - Asked to extract, it copies values from the best page by each field's name and description, and cites
+      only what it copied.
 
     Args:
-        folder: Text and Markdown files to search. By default, a few pages about Lisbon, bees and tea.
+        folder: The documents to search; by default, a few pages about Lisbon, bees and tea. It reads `.md`,
+            `.markdown` and `.txt` files of up to 10 MiB, in subfolders too, saved as UTF-8, UTF-16 or
+            Windows-1252. The first heading, or else the file's name, is the title. A file that cannot be
+            read is named in a warning and left out.
         daily_searches: The allowance. Past it, requests get status 200 and no sources.
         search_delay: Seconds of silence before a searching request gets its headers.
         port: By default, a free one.
