@@ -110,6 +110,7 @@ def _add_emulate_flags(emulate: argparse.ArgumentParser) -> None:
 
 
 def _add_mcp_flags(mcp: argparse.ArgumentParser) -> None:
+    mcp.epilog = "Over HTTP the server keeps no sessions, so clients outlast its restart."
     mcp.add_argument(
         "--transport", choices=["stdio", "streamable-http"], default="stdio", help="default: stdio"
     )
@@ -131,6 +132,7 @@ def _add_mcp_flags(mcp: argparse.ArgumentParser) -> None:
         action="append",
         default=[],
         metavar="NAME",
-        help="a further name under which clients reach the server; may be repeated",
+        help="a further name under which clients reach the server; may be repeated. It needs the token even "
+        "on loopback, since a proxy under that name opens the server to others",
     )
     _add_connection_flags(mcp)
