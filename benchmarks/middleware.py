@@ -4,6 +4,8 @@ Usage: python -m benchmarks.middleware
 """
 
 import time
+from collections import deque
+from functools import partial
 from itertools import count
 from statistics import median
 
@@ -14,13 +16,14 @@ from langchain_core.outputs import ChatGeneration, ChatResult
 from langgraph.checkpoint.serde.jsonplus import JsonPlusSerializer
 from langgraph.checkpoint.sqlite import SqliteSaver
 
-from langchain_shannon import ShannonSearchTool, answer_from
+from langchain_shannon import ShannonSearchTool, answer_from, cited_events
 from langchain_shannon.middleware import ShannonMiddleware
+from shannon_search.evidence import Gate, Verifier
 from shannon_search.testing import Reply, ShannonEmulator
 
 TURNS = 10, 100
 STORED_TURNS = 30
-PAIRS = 15
+PAIRS = 31
 STEPS = 3  # in a turn: the model, the tool, the model
 SOURCES = 8
 
@@ -46,18 +49,36 @@ class Writer(BaseChatModel):
         return ChatResult(generations=[ChatGeneration(message=reply)])
 
 
+class Pages:
+    """A reader that needs no download. Each page is new to the judge, and has about 1,000 words."""
+
+    def read(self, urls):
+        filler = "Boats pass under arch number {} of {} on most days of the week. "
+        return {
+            url: "".join(filler.format(n, url[-4:]) for n in range(75)) + "The bridge carries traffic."
+            for url in urls
+        }
+
+    async def aread(self, urls):
+        return self.read(urls)
+
+
 def new_pages(numbers):
     sources = [{"url": f"https://site.example/{next(numbers)}", "title": "A page"} for _ in range(SOURCES)]
     return Reply(" ".join(f"The bridge carries traffic [{n}]." for n in (1, 2, 3)), sources=sources)
 
 
-def turn(agent, state):
-    return agent.invoke({**state, "messages": [*state["messages"], ("user", "What else is there?")]})
+def ask_again(state):
+    return {**state, "messages": [*state["messages"], ("user", "What else is there?")]}
 
 
-def cpu_ms(agent, state):
+def read_events(agent, state):
+    deque(cited_events(agent, state), 0)
+
+
+def cpu_ms(run, state):
     start = time.process_time()
-    turn(agent, state)
+    run(ask_again(state))
     return (time.process_time() - start) * 1000 / STEPS
 
 
@@ -71,6 +92,15 @@ def stored_bytes(tools, middleware):
         return sum(size for query in sizes for [size] in saver.conn.execute(f"SELECT {query}"))
 
 
+def compare(time_bare_step, runs, state):
+    for name, run in runs.items():
+        pairs = [(cpu_ms(run, state), time_bare_step()) for _ in range(PAIRS)]
+        added = median(ours - bare for ours, bare in pairs)
+        print(
+            f"  {name}: adds {added:.1f} ms to {median(bare for _, bare in pairs):.1f} ms with the bare tool"
+        )
+
+
 def main():
     with ShannonEmulator() as emulator:
         numbers = count()
@@ -81,22 +111,27 @@ def main():
         print(
             f"{STORED_TURNS} turns in SqliteSaver: {ours / 1e6:.1f} MB, {ours / bare:.2f} times the bare tool"
         )
-        agents = [
-            create_agent(Writer(), middleware=[ShannonMiddleware(**options)]),
-            create_agent(Writer(), [ShannonSearchTool(**options)]),
-        ]
-        states = [{"messages": []} for _ in agents]
+        bare = create_agent(Writer(), [ShannonSearchTool(**options)])
+        cited = create_agent(Writer(), middleware=[ShannonMiddleware(**options)])
+        gate = Gate(Verifier(reader=Pages()))
+        gated = create_agent(Writer(), middleware=[ShannonMiddleware(gate=gate, **options)])
+        bare_state = state = {"messages": []}
         for done in range(1, max(TURNS) + 1):
-            states = list(map(turn, agents, states))
+            bare_state, state = bare.invoke(ask_again(bare_state)), cited.invoke(ask_again(state))
             if done in TURNS:
-                assert len(answer_from(states[0]["messages"][-1]).citations) == 3
-                pairs = [list(map(cpu_ms, agents, states)) for _ in range(PAIRS)]
-                sizes = [len(JsonPlusSerializer().dumps_typed(state)[1]) / 1000 for state in states]
-                print(
-                    f"{done} turns: a step takes {median(ours for ours, _ in pairs):.1f} ms, of which the "
-                    f"middleware adds {median(ours - bare for ours, bare in pairs):.1f} ms; "
-                    f"a checkpoint is {sizes[0]:.0f} kB, against {sizes[1]:.0f} kB with the bare tool"
-                )
+                citations = answer_from(gated.invoke(ask_again(state))["messages"][-1]).citations
+                assert [each.verdict for each in citations] == ["supported"] * 3
+                runs = {
+                    "the middleware": cited.invoke,
+                    "with a gate": gated.invoke,
+                    "under cited_events": partial(read_events, cited),
+                }
+                print(f"{done} turns:")
+                compare(partial(cpu_ms, bare.invoke, bare_state), runs, state)
+                sizes = [
+                    len(JsonPlusSerializer().dumps_typed(each)[1]) / 1000 for each in (state, bare_state)
+                ]
+                print(f"  a checkpoint is {sizes[0]:.0f} kB, against {sizes[1]:.0f} kB with the bare tool")
 
 
 if __name__ == "__main__":

@@ -26,6 +26,7 @@ from langchain_core.tools import tool
 from langchain_openai import ChatOpenAI
 from langgraph.checkpoint.memory import InMemorySaver
 from langgraph.checkpoint.sqlite import SqliteSaver
+from langgraph.graph.message import REMOVE_ALL_MESSAGES
 from langgraph.prebuilt import ToolRuntime
 from langgraph.types import Command, interrupt
 from pydantic import BaseModel
@@ -283,6 +284,20 @@ def test_without_a_checkpointer_the_messages_carry_the_numbering(run):
     agent = agent_with(writer=Writer(ending="And old [1]."))
     final = run(agent, BRIDGE)["messages"][-1]
     assert pages(run(agent, [final, HumanMessage(BEES)])) == [PAGES[BEES], PAGES[BRIDGE]]
+
+
+def test_a_reply_from_another_thread_that_is_put_before_the_history_in_mid_run_is_renumbered(run):
+    remembered = run(agent_with(), TEA)["messages"][-1]
+
+    @before_model
+    def remember(state, runtime):
+        if results(state):
+            return {"messages": [RemoveMessage(id=REMOVE_ALL_MESSAGES), remembered, *state["messages"]]}
+        return None
+
+    first, *_, last = run(agent_with(remember), BEES)["messages"]
+    assert (pages({"messages": [first]}), pages({"messages": [last]})) == ([PAGES[TEA]], [PAGES[BEES]])
+    assert answer_from(first).citations[0].number != answer_from(last).citations[0].number
 
 
 def test_a_number_from_bare_history_never_names_a_new_page(run):

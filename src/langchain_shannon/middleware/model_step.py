@@ -38,7 +38,7 @@ class ModelStep:
     def __init__(self, request: ModelRequest[Any]) -> None:
         self._request = request
         self._thread = thread = Thread(request.state)
-        history = thread.read_request(request.messages)
+        history = thread.read(request.messages)
         self._messages = [prepare_for_model(message, thread.team) for message in history]
         # Middleware may have trimmed the request, so passages are looked for in the state too.
         self._history: list[BaseMessage] = [*request.state["messages"], *request.messages]

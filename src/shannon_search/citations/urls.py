@@ -1,6 +1,7 @@
 """Which addresses name the same page."""
 
 import re
+from functools import lru_cache
 
 _PARTS = re.compile(r"(?ais)(https?)://([^/?#]*@)?([^/?#]*)([^?#]*)\??([^#]*)#?(.*)")
 _DEFAULT_PORTS = {"http": ":80", "https": ":443"}
@@ -11,6 +12,7 @@ _TRACKING = re.compile(
 )
 
 
+@lru_cache(maxsize=4096)  # each search of an agent looks at all the addresses of its thread again
 def page_key(url: str) -> str:
     """Return what the spellings of one page's address have in common. It is for comparing, not for fetching.
 
