@@ -53,7 +53,7 @@ def create_cited_chain(
     `answer_from` reads the result, or the sum of a stream's chunks. Its sources hold the passages' text.
 
     If the model's `profile` has `max_input_tokens`, the lowest-ranked passages are cut to fit, with a
-    warning. `response_metadata["passages_cut"]` counts them.
+    warning. `response_metadata["passages_cut"]` counts them. A token is taken for three bytes.
 
     Args:
         model: Any chat model, with search off.

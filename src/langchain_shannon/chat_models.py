@@ -52,6 +52,15 @@ class ChatShannon(ChatOptions, RunModel):
     bound, wins over the constructor's. A `shannon_client` in the config's `configurable` lends one run its
     key, store and caps.
 
+    An annotation's indexes are its marker's, and its `extras` hold the `number`, the `claim` and any `page`.
+    Reasoning is in a `reasoning` block. When a message is sent back, its sources and citations stay behind.
+    If you edit its text, the markers are found again, and unchanged claims keep their verdicts; under
+    `output_version="v1"`, rebuild it with `message_from(answer_from(...))`.
+
+    LangChain's LLM cache keeps search on and off apart, and never stores a refusal or an answer whose search
+    brought no sources. To load a dumped model, give `load` `allowed_objects=[ChatShannon]`,
+    `valid_namespaces=["langchain_shannon"]` and a `secrets_map` with `SHANNON_API_KEY`.
+
     Example:
         ```python
         from langchain_shannon import ChatShannon
@@ -250,6 +259,7 @@ class ChatShannon(ChatOptions, RunModel):
         Args:
             schema: A Pydantic class, a `TypedDict` or a JSON Schema. JSON mode can do without.
             method: `"function_calling"`, `"json_mode"` (describe the JSON in your prompt) or `"json_schema"`.
+                The last two need `api="chat_completions"`.
             include_raw: Return a dict of `raw`, `parsed` and `parsing_error`. The sources are on `raw`.
             strict: Ask the model to keep exactly to the schema.
             **kwargs: Further parameters to bind.

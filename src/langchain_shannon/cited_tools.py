@@ -25,6 +25,10 @@ from shannon_search.integration import (
 def cited_tool(retriever_or_agent: Runnable[Any, Any], *, name: str, description: str) -> BaseTool:
     """Return a tool whose sources share one numbering with the rest of an agent under `ShannonMiddleware`.
 
+    A passage's text is stored in the tool's message, where a verifier reads it. Once that message is trimmed
+    or redacted, new citations of the passage are `"unchecked"`. A subagent's report carries the passages that
+    it cites beside its content, where the parent's middleware does not redact them.
+
     Args:
         retriever_or_agent: Any retriever, whose passages the model is shown after their markers. Or an
             agent with its own `ShannonMiddleware`, or a cited chain, whose answer the model is shown.

@@ -14,6 +14,9 @@ def sources_from(documents: Iterable[Document]) -> list[Source]:
     A source has its Document's text, and the title or file name, the page and the web address that are in
     the metadata. A Document of `ShannonRetriever` gives a `text` only if it holds the page's own words.
 
+    A PDF loader's `title` is ignored, and its `page` counts from 0. The `key` is made from the metadata and
+    the text, never from a store's id.
+
     Example:
         ```python
         from langchain_core.documents import Document

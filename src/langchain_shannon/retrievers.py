@@ -32,6 +32,7 @@ class ShannonRetriever(SearchFields, RetrievalOptions, BaseRetriever):
 
     By default `page_content` holds the model's claims about a page, not the page's words; see `content`.
     `k`, `cited_only`, `content`, `on_search_limit` and the domain filter can also be given for one call.
+    A Document's `id` is made from its URL and its text, so a title never overwrites a stored page.
 
     Example:
         ```python

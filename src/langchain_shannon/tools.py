@@ -44,6 +44,9 @@ class ShannonSearchTool(SearchFields, BaseTool):
     and citations, and `answer_from` reads it. For an agent whose final answer has citations, use
     `ShannonMiddleware`, which brings this tool with it.
 
+    For one numbering without it, give a `Bibliography` to the constructor, or to one run as
+    `{"configurable": {"bibliography": ...}}`.
+
     Example:
         ```python
         from langchain.agents import create_agent

@@ -72,8 +72,8 @@ function replaceMarker(paragraph, text, { startIndex, endIndex }) {
   return link;
 }
 
-function fillLink(link, { source, verdict, reason, citedText, quote_url }) {
-  link.textContent = `[${source.id}]`;
+function fillLink(link, { source, locator, verdict, reason, citedText, quote_url }) {
+  link.textContent = locator ? `[${source.id}, ${locator}]` : `[${source.id}]`;
   link.dataset.verdict = verdict ?? "pending";
   if (source.url) link.href = quote_url ?? source.url;
   const card = Object.assign(add(link, "span", "card"), { role: "tooltip" });

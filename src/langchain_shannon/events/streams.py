@@ -35,7 +35,17 @@ _Runnable = Runnable[Any, Any]
 def cited_events(runnable: _Runnable, input: Any, config: RunnableConfig | None = None) -> Generator[Event]:
     """Run a model, a chain or an agent, and yield its searches, sources, text and citations, then its answer.
 
-    Closing the iterator stops the run. An error of the run is raised after the events before it.
+    Closing the iterator stops the run. An error of the run is raised after the events before it. A sync
+    run that waits for a server or a tool ends when that call returns; closing waits two seconds for it.
+
+    - For a runtime context, pass `agent.bind(context=...)`.
+    - A reply that middleware edits or redacts comes again in one piece, after a step.
+    - Parallel nodes show only their searches. Their sources come when a later node cites them.
+    - A judge is taken for the writer if it searches, or if middleware listed after `ShannonMiddleware` sends
+      it the conversation before the reply. To hide its text, give its model `tags=["nostream"]`.
+    - If the process has restarted since an interrupt, a source may have a new number.
+    - With `response_format`, the answer's text is the JSON. For the citations of a `Cited`, use a
+      checkpointer and `extraction_from(agent.get_state(config).values)`.
 
     Args:
         runnable: A chat model, a chain, or an agent with `ShannonMiddleware`, alone or in a larger graph.

@@ -52,6 +52,16 @@ class ShannonMiddleware(AgentMiddleware[CitedState, Any, Any]):
     users. The agent's model can be any, with its own search off. Agents with this middleware that run
     inside its tools share the numbering, and the `shannon_client` of the run's config.
 
+    The final message lists the sources that it cites, those that its run found, and the thread's ten newest.
+    Its status is `"no_sources"` if the run's searches brought nothing and it cites no page. If a call limit
+    or a `return_direct` tool ends the run without one, `Bibliography(**state["shannon_bibliography"])` has
+    every source, and its `resolve` cites any text. A search that is asked for beside a structured response
+    is not made. A summary of the history keeps only the numbers that have had one meaning in the thread.
+
+    Only a finished step is stored. So if a run resumes in another process amid its tools, those that go on do
+    not see the searches of those that had finished. Two resumes of one pause at the same time share a limit,
+    and so does a turn that skips to the model after one that raised an error.
+
     Args:
         max_searches_per_run: The most searches by this agent for one user turn. Cache hits are free.
             Past it, the model is told so.
