@@ -49,6 +49,7 @@ nav:
       - allowance.md
       - users.md
       - testing.md
+      - tracing.md
       - command.md
       - mcp.md
       - gateways.md
