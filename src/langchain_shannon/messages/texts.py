@@ -31,21 +31,14 @@ def written_in(reply: BaseMessage) -> list[str]:
 
 def edit_texts(message: _Message, edit: Callable[[str], str]) -> _Message:
     """Return the message with each text edited; the message itself if none changes."""
-    content = message.content
-    if isinstance(content, str) and not (isinstance(message, AIMessage) and message.tool_calls):
-        edited = edit(content)
-        return message if edited == content else message.model_copy(update={"content": edited})
-    update: dict[str, Any] = {
-        "content": edit(content)
-        if isinstance(content, str)
-        else [_edit_block(each, edit) for each in content]
-    }
-    if isinstance(message, AIMessage):
-        update["tool_calls"] = [
-            {**call, "args": _edit_data(call["args"], edit)} for call in message.tool_calls
-        ]
-    changed = {name: value for name, value in update.items() if value != getattr(message, name)}
-    return message.model_copy(update=changed) if changed else message
+    old = message.content
+    content = edit(old) if isinstance(old, str) else [_edit_block(each, edit) for each in old]
+    update: dict[str, Any] = {} if content == old else {"content": content}
+    if isinstance(message, AIMessage) and message.tool_calls:
+        calls = [{**call, "args": _edit_data(call["args"], edit)} for call in message.tool_calls]
+        if calls != message.tool_calls:
+            update["tool_calls"] = calls
+    return message.model_copy(update=update) if update else message
 
 
 def _edit_block(block: Any, edit: Callable[[str], str]) -> Any:

@@ -10,7 +10,7 @@ from langchain_shannon.messages.answers import answer_fields
 from langchain_shannon.messages.findings import findings_of, sources_on, with_findings, without_findings
 from langchain_shannon.messages.texts import edit_texts, written_in
 from shannon_search import Answer, Source
-from shannon_search.integration import MarkerMemory, Team, current_scope, translate_markers
+from shannon_search.integration import MarkerMemory, Team, current_scope, may_hold_markers, translate_markers
 
 
 def is_ours(message: BaseMessage) -> bool:
@@ -47,7 +47,7 @@ def reconcile(
     The messages in `done` are known to be in the team's numbering, and are skipped.
     """
     skipped = set(map(id, done))
-    carried = [[] if id(message) in skipped else sources_on(message) for message in messages]
+    carried = [() if id(message) in skipped else sources_on(message) for message in messages]
     sources = list(chain.from_iterable(carried))
     numbers = team.adopt(sources)
     if numbers == [source["number"] for source in sources]:
@@ -84,16 +84,24 @@ def _renumber(message: BaseMessage, numbers: Mapping[int, int], team: Team) -> B
 
 def prepare_for_model(message: BaseMessage, team: Team) -> BaseMessage:
     """Return a reconciled message as the model is to read it: no marker in it names the wrong source."""
-    if is_typed(message):
+    if isinstance(message, AIMessage):
+        sent: BaseMessage = without_findings(without_citations(message))
+        disarm = team.disarm_reply
+    elif isinstance(message, ToolMessage):
+        sent, disarm = message, team.disarm_result
+    elif is_typed(message):
         return edit_texts(message, team.update_quoted)
-    if isinstance(message, HumanMessage):
+    elif isinstance(message, HumanMessage):
         return edit_texts(message, team.disarm_summary if is_summary(message) else team.disarm_result)
-    if not isinstance(message, AIMessage | ToolMessage):
+    else:
         return message
     fields = answer_fields(message)
-    sent = without_findings(without_citations(message)) if isinstance(message, AIMessage) else message
     if fields.get("sources") and not fields.get("unresolved_numbers"):
         return sent
-    cited = {source["number"] for source in sources_on(message)} if is_ours(message) else set()
-    disarm = team.disarm_reply if isinstance(message, AIMessage) else team.disarm_result
-    return edit_texts(sent, lambda text: disarm(text, cited))
+    return edit_texts(
+        sent, lambda text: disarm(text, _find_own_numbers(message)) if may_hold_markers(text) else text
+    )
+
+
+def _find_own_numbers(message: BaseMessage) -> set[int]:
+    return {source["number"] for source in sources_on(message)} if is_ours(message) else set()

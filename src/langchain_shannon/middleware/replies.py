@@ -53,7 +53,7 @@ class Reply:
         refuse_searched(message)
         self._cited = with_passages(self._find_cited(message), history)
         if (text := self._final_text(message)) is not None:
-            self.answer = final_answer(text, thread.team.bibliography, thread.run, self._cited)
+            self.answer = final_answer(text, thread.team.sources(), thread.run, self._cited)
 
     def with_message(self, message: AIMessage) -> "Reply":
         """Return the reply with an edited message, which is read anew."""
@@ -96,7 +96,7 @@ class Reply:
             return []
         known = self._thread.team.sources()
         numbers = {*numbers_in(texts, known), *(number for field in fields for number in field.sources)}
-        return [known[number] for number in sorted(numbers & known.keys())]
+        return [known[number] for number in sorted(numbers.intersection(known))]
 
     def _final_text(self, message: AIMessage) -> str | None:
         if not message.tool_calls:

@@ -139,8 +139,8 @@ class Ledger:
 
     def cite(self, text: str, run: Run) -> Answer:
         """Return a final reply with its citations, and each private source with its `text`."""
-        answer = final_answer(text, self.bibliography, run, left_out=set(self.foreign_numbers))
-        passages, known = self._records.passages, self.sources()
+        passages, known, foreign = self._records.passages, self.sources(), set(self.foreign_numbers)
+        answer = final_answer(text, {number: known[number] for number in known if number not in foreign}, run)
         sources = [each.model_copy(update={"text": passages.get(each.key or "")}) for each in answer.sources]
         # The search has found its pages even if all their numbers are left out.
         has_found = search_status_of(known[number] for number in run.found if number in known) == "found"

@@ -1,6 +1,6 @@
 """An agent's numbering, which lasts for a thread, and what one run of the agent adds to it."""
 
-from collections.abc import Container, Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from operator import not_
 from secrets import token_urlsafe
 from typing import Any, Literal
@@ -9,7 +9,6 @@ from pydantic import BaseModel, Field, model_validator
 
 from shannon_search.agents.marker_memory import numbers_in
 from shannon_search.answer import Answer, SearchStatus, Source
-from shannon_search.bibliography import RESERVED, Bibliography
 
 RECENT_SOURCES = 10
 """How many of the thread's newest sources an answer lists, beside those that it cites or its run found.
@@ -91,25 +90,17 @@ def count_team_searches(search_ids: Iterable[str], run_id: str) -> int:
     return sum(each.startswith(run_id) for each in search_ids)
 
 
-def final_answer(
-    text: str,
-    bibliography: Bibliography,
-    run: Run,
-    cited: Sequence[Source] = (),
-    left_out: Container[int] = (),
-) -> Answer:
+def final_answer(text: str, known: Mapping[int, Source], run: Run, cited: Sequence[Source] = ()) -> Answer:
     """Return what the agent wrote, with its citations.
 
-    `cited` are sources to list in any case. They may have their `text`, which a bibliography lacks.
-    The numbers in `left_out` name no source.
+    `known` are the thread's sources, oldest first. `cited` are some of them to list in any case. They may
+    have their `text`, which a bibliography lacks.
     """
-    known = {each.number: each for each in bibliography.sources if not each.url.startswith(RESERVED)}
-    known |= {source.number: source for source in cited}
-    known = {number: source for number, source in known.items() if number not in left_out}
+    with_text = {source.number: source for source in cited}
     recent = list(known)[-RECENT_SOURCES:]
-    listed = {*run.found, *(source.number for source in cited)}
-    candidates = {*listed, *recent, *numbers_in([text], known)} & known.keys()
-    answer = Answer.from_text(text, [known[number] for number in sorted(candidates)])
+    listed = {*run.found, *with_text}
+    candidates = sorted({*listed, *recent, *numbers_in([text], known)}.intersection(known))
+    answer = Answer.from_text(text, [with_text.get(number) or known[number] for number in candidates])
     listed.update(citation.number for citation in answer.citations)
     at_hand = [source for source in answer.sources if source.number in listed]
     if run.has_asked and search_status_of(at_hand) == "off":

@@ -1,6 +1,6 @@
 """What an agent's parallel tool calls share with each other, and with the agents that run inside them."""
 
-from collections.abc import Callable, Container, Iterable, Mapping, Sequence
+from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 from shannon_search.agents.marker_memory import MarkerMemory, digest_of, may_hold_markers
@@ -14,6 +14,25 @@ LOCK = ProcessLock()
 """Guards every team. It is never held during a request."""
 
 
+class _StoredSources(Mapping[int, Source]):
+    """The sources of a stored numbering. Each is opened when it is asked for, since a reply cites few."""
+
+    def __init__(self, bibliography: Mapping[str, Any]) -> None:
+        self._dumps = {each["number"]: each for each in list_sources(bibliography)}
+
+    def __getitem__(self, number: int) -> Source:
+        return Source.model_validate(self._dumps[number])
+
+    def __contains__(self, number: object) -> bool:
+        return number in self._dumps
+
+    def __iter__(self) -> Iterator[int]:
+        return iter(self._dumps)
+
+    def __len__(self) -> int:
+        return len(self._dumps)
+
+
 class Team:
     """One numbering, the memory of its markers, and the searches made so far.
 
@@ -23,6 +42,7 @@ class Team:
     def __init__(self, bibliography: Mapping[str, Any] | None, markers: Mapping[str, Any] | None) -> None:
         self._stored = bibliography or {}
         self._bibliography: Bibliography | None = None
+        self._opened: list[Source] = []
         self._markers = MarkerMemory.model_validate(markers or {})
         self._numbers_by_digest: dict[str, int] = {}
         self._searches: set[str] = set()
@@ -33,13 +53,21 @@ class Team:
         with LOCK:
             if self._bibliography is None:
                 self._bibliography = Bibliography.model_validate(self._stored)
+                self._opened = list(self._bibliography.sources)
             return self._bibliography
 
     def dump_bibliography(self) -> Mapping[str, Any]:
         """Return the numbering as it is stored."""
         if self._stored and self._bibliography is None:
             return self._stored
-        return self.bibliography.model_dump(mode="json")
+        # Dumping takes time too, so a source that has not changed keeps the dump that it was opened from.
+        dumps = list(self._stored.get("sources", ()))
+        sources = list(self.bibliography.sources)
+        for position, (source, opened) in enumerate(zip(sources, self._opened, strict=False)):
+            if source is not opened:
+                dumps[position] = source.model_dump(mode="json")
+        dumps += (source.model_dump(mode="json") for source in sources[len(dumps) :])
+        return {"format": self.bibliography.format, "sources": dumps}
 
     @property
     def searches(self) -> list[str]:
@@ -52,8 +80,10 @@ class Team:
         """The numbers that a model has also been shown for something else than their source."""
         return self._markers.foreign
 
-    def sources(self) -> dict[int, Source]:
+    def sources(self) -> Mapping[int, Source]:
         """Return the sources by number."""
+        if self._bibliography is None:
+            return _StoredSources(self._stored)
         return {each.number: each for each in self.bibliography.sources if not each.url.startswith(RESERVED)}
 
     def adopt(self, sources: Sequence[Mapping[str, Any]]) -> list[int]:
@@ -107,7 +137,7 @@ class Team:
             self._searches |= other._searches
             self._markers.merge(other._markers)
             if self._bibliography is None and self._stored == other._stored:
-                self._bibliography = other._bibliography  # which saves opening it again
+                self._bibliography, self._opened = other._bibliography, other._opened  # saves opening it
             elif other._bibliography is not None:
                 added = other._bibliography.sources[len(other._stored.get("sources", ())) :]
                 self.bibliography._adopt([each for each in added if not each.url.startswith(RESERVED)])

@@ -81,13 +81,15 @@ def is_sign(span: str) -> bool:
 def find_markers(prose: str, lines: Iterable[Span], known: Collection[int]) -> list[Marker]:
     """Find the markers on `lines` of `prose`, whose literals are masked. `known` are the source numbers."""
     pattern = MARKER if "【" in prose or "［" in prose or "\\" in prose else _ASCII_MARKER
-    single = {str(number): (number,) for number in known}
     markers = []
     for line_start, line_end in lines:
         for found in pattern.finditer(prose, line_start, line_end):
             listed = found["numbers"]
             doubt = "?" in listed
-            numbers = () if doubt else single.get(listed) or _numbers_in(listed, known)
+            if listed.isdecimal() and int(listed) in known:  # by far the most frequent
+                numbers: tuple[int, ...] = (int(listed),)
+            else:
+                numbers = () if doubt else _numbers_in(listed, known)
             if numbers or doubt:
                 start, end = found.span()
                 escaped = prose[start - 1] == "\\" and start > line_start
