@@ -21,15 +21,17 @@ from langchain_shannon.binding import ShannonBinding
 from langchain_shannon.caches import SourcedOnly
 from langchain_shannon.errors import as_model_errors
 from langchain_shannon.messages import PROVIDER, chunk_from, message_from
+from langchain_shannon.messages.chunks import generation_from_text
 from langchain_shannon.messages.history import cache_control_of, wire_messages
 from langchain_shannon.run_model import RunModel
 from langchain_shannon.structured_output.cited import cited_params_and_parser, keep_exact_calls
 from langchain_shannon.structured_output.plain import Method, json_schema_format, keep_raw, params_and_parser
-from shannon_search import Extraction
+from shannon_search import Answer, Extraction
 from shannon_search.integration import (
     Call,
     ChatOptions,
     CheckedOptions,
+    Delta,
     Json,
     borrow_account,
     cache_scope,
@@ -187,7 +189,7 @@ class ChatShannon(ChatOptions, RunModel):
     ) -> Iterator[ChatGenerationChunk]:
         with as_model_errors(), closing(self._call(messages, stop, kwargs, stream=True).stream()) as items:
             for item in items:
-                chunk = ChatGenerationChunk(message=keep_exact_calls(chunk_from(item), item))
+                chunk = _generation_from(item)
                 if run_manager:  # given only where LangChain does not report the tokens itself
                     run_manager.on_llm_new_token(chunk.text, chunk=chunk)
                 yield chunk
@@ -202,7 +204,7 @@ class ChatShannon(ChatOptions, RunModel):
         with as_model_errors():
             async with aclosing(self._call(messages, stop, kwargs, stream=True).astream()) as items:
                 async for item in items:
-                    chunk = ChatGenerationChunk(message=keep_exact_calls(chunk_from(item), item))
+                    chunk = _generation_from(item)
                     if run_manager:
                         await run_manager.on_llm_new_token(chunk.text, chunk=chunk)
                     yield chunk
@@ -307,6 +309,12 @@ class ChatShannon(ChatOptions, RunModel):
         params = flatten_params(kwargs) | forced
         refuse_unsearched(self._params(None, params))
         return self.bind(**params) | parser
+
+
+def _generation_from(item: Delta | Answer) -> ChatGenerationChunk:
+    if isinstance(item, str):
+        return generation_from_text(item)
+    return ChatGenerationChunk(message=keep_exact_calls(chunk_from(item), item))
 
 
 def _convert_tool(tool: Any, strict: bool | None) -> Json:

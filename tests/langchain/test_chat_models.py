@@ -5,8 +5,17 @@ import openai
 import pytest
 from langchain_core import exceptions
 from langchain_core.caches import InMemoryCache
+from langchain_core.callbacks import BaseCallbackHandler
 from langchain_core.load import dumpd, dumps, load
-from langchain_core.messages import AIMessage, HumanMessage, SystemMessage, ToolMessage, trim_messages
+from langchain_core.messages import (
+    AIMessage,
+    AIMessageChunk,
+    HumanMessage,
+    SystemMessage,
+    ToolMessage,
+    trim_messages,
+)
+from langchain_core.outputs import ChatGenerationChunk
 from langchain_core.runnables import ConfigurableField
 from langchain_core.tracers.context import collect_runs
 from pydantic import BaseModel, create_model
@@ -322,3 +331,25 @@ def test_the_model_is_serialized_and_traced_without_its_key(emulator):
     )
     assert loaded == llm.model_copy(update={"default_headers": None})
     assert copy.deepcopy(llm) == llm
+
+
+def test_text_chunks_are_what_langchain_would_build_and_share_nothing(emulator):
+    class Collector(BaseCallbackHandler):
+        def on_llm_new_token(self, token, *, chunk, **kwargs):
+            generations.append(chunk)
+
+    generations = []
+    emulator.script(Reply("One word at a time."))
+    list(ChatShannon().stream("Hi", {"callbacks": [Collector()]}))
+    first, second, *_ = generations
+    message = AIMessageChunk(
+        first.message.content, id=first.message.id, response_metadata={"model_provider": "shannon"}
+    )
+    assert first.text
+    assert first.model_dump(serialize_as_any=True) == ChatGenerationChunk(message=message).model_dump(
+        serialize_as_any=True
+    )
+    containers = [name for name, value in vars(message).items() if isinstance(value, list | dict | set)]
+    assert [
+        name for name in containers if getattr(first.message, name) is getattr(second.message, name)
+    ] == []

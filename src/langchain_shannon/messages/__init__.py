@@ -4,11 +4,11 @@ from langchain_shannon.messages.annotations import PROVIDER, with_citations, wit
 from langchain_shannon.messages.answers import (
     answer_from,
     as_documents,
-    chunk_from,
     documents_from,
     holds_answer,
     message_from,
 )
+from langchain_shannon.messages.chunks import chunk_from
 
 __all__ = [
     "PROVIDER",

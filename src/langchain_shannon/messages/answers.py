@@ -3,8 +3,8 @@
 from typing import Any
 
 from langchain_core.documents import Document
-from langchain_core.messages import AIMessage, AIMessageChunk, BaseMessage, ToolMessage
-from langchain_core.messages.tool import default_tool_parser, tool_call_chunk
+from langchain_core.messages import AIMessage, BaseMessage, ToolMessage
+from langchain_core.messages.tool import default_tool_parser
 
 from langchain_shannon.messages.annotations import PROVIDER
 from langchain_shannon.messages.content_blocks import text_in
@@ -12,8 +12,6 @@ from langchain_shannon.messages.history import tool_calls_of
 from langchain_shannon.messages.usage import usage_from, usage_metadata
 from shannon_search import Answer, ToolCall
 from shannon_search.integration import (
-    Delta,
-    ReasoningDelta,
     SourceDocument,
     beside_text,
     documents_by_source,
@@ -31,7 +29,7 @@ _NORMALIZED = {
 }
 
 
-def _final_fields(answer: Answer) -> dict[str, Any]:
+def final_fields(answer: Answer) -> dict[str, Any]:
     """Return the fields for a stream's last chunk alone. LangChain would add up repeated ones."""
     return {
         "response_metadata": {
@@ -69,27 +67,8 @@ def message_from(answer: Answer, *, id: str | None = None) -> AIMessage:
         additional_kwargs={"reasoning_content": answer.reasoning} if answer.reasoning else {},
         tool_calls=calls,
         invalid_tool_calls=invalid,
-        **_final_fields(answer),
+        **final_fields(answer),
     )
-
-
-def chunk_from(item: Delta | Answer) -> AIMessageChunk:
-    """Return the chunk for one item of a stream."""
-    # Without an explicit id, each chunk would make itself a UUID.
-    metadata = {"model_provider": PROVIDER}
-    if isinstance(item, str):
-        return AIMessageChunk(content=item, id=None, response_metadata=metadata)
-    if isinstance(item, Answer):
-        return AIMessageChunk(content="", id=None, chunk_position="last", **_final_fields(item))
-    if isinstance(item, ReasoningDelta):
-        return AIMessageChunk(
-            content="",
-            id=None,
-            response_metadata=metadata,
-            additional_kwargs={"reasoning_content": item.text},
-        )
-    call = tool_call_chunk(name=item.name, args=item.arguments, id=item.id, index=item.position)
-    return AIMessageChunk(content="", id=None, response_metadata=metadata, tool_call_chunks=[call])
 
 
 def answer_fields(message: BaseMessage) -> dict[str, Any]:

@@ -8,8 +8,6 @@ from llama_index.core.base.llms.types import (
     ChatMessage,
     ChatResponse,
     CompletionResponse,
-    MessageRole,
-    TextBlock,
     ThinkingBlock,
     ToolCallBlock,
 )
@@ -31,7 +29,8 @@ def metadata_of(answer: Answer) -> Json:
 
 
 def _message(text: str, reasoning: str | None, additional_kwargs: Json) -> ChatMessage:
-    blocks: list[Any] = [TextBlock(text=text)]
+    # This runs for every token, and pydantic makes a block from a dict faster than its constructor does.
+    blocks: list[Any] = [{"block_type": "text", "text": text}]
     if reasoning:
         blocks.insert(0, ThinkingBlock(content=reasoning))
     for call in additional_kwargs.get("tool_calls", ()):
@@ -40,7 +39,7 @@ def _message(text: str, reasoning: str | None, additional_kwargs: Json) -> ChatM
             with suppress(ValueError):
                 arguments = parsed if isinstance(parsed := json.loads(arguments), dict) else arguments
         blocks.append(ToolCallBlock(tool_call_id=call["id"], tool_name=name or "", tool_kwargs=arguments))
-    return ChatMessage(role=MessageRole.ASSISTANT, blocks=blocks, additional_kwargs=additional_kwargs)
+    return ChatMessage(role="assistant", blocks=blocks, additional_kwargs=additional_kwargs)
 
 
 def chat_response(answer: Answer, delta: str | None = None) -> ChatResponse:
