@@ -13,6 +13,7 @@ from shannon_search.integration import disarm_markers
 LOCATORS = [
     *("p. 14–15", "pp. 3, 7", "p.3", "p. xiv", "page 2", "Table 3", "Appendix B", "Abstract", "§ 5(1)"),
     *("S. 3 f.", "pág. 1", "с. 14", "3. oldal", "σ. 14", "ص 14", "पृ. 14", "第14页", "3頁", "14쪽"),
+    *("12:30", "n° 14", "14 p.", "3rd paragraph", "“Results”", "Εισαγωγή"),
 ]
 
 

@@ -9,10 +9,8 @@ import pytest
         "Der Turm kostete 4 Mio. Euro",
         "Er öffnete am 9. Juni 1950",
         "Das sind z. B. 3 Mrd. Dollar bzw. Euro, siehe Nr. 5",
-        "La Sra. García vive en la Avda. Libertad de EE. UU. desde 1990",
+        "La Sra. García vive en EE. UU. desde 1990",
         "Le musée est au 3 av. Foch",
-        "Il Sig. Rossi e il Dott. Bianchi sono qui",
-        "Dhr. Jansen woont in Utrecht",
         "O Sr. Silva mora em Lisboa",
         "Muzeum stoi przy ul. Długiej",
         "Проф. Иванов живёт на ул. Ленина",
@@ -35,6 +33,11 @@ def test_a_claim_is_the_whole_sentence(written, claim):
         "They built it.",
         "It was made in the USA.",
         "It survived World War II.",
+        "Argentina won the World Cup.",
+        "Apple sold the iPhone 15 Pro.",
+        "It is written in Go.",
+        "She bought a Mac.",
+        "It was drawn by Tom.",
         "The score was 9.",
         "It is 2 km.",
         "Es war 1950.",
@@ -44,6 +47,15 @@ def test_a_claim_is_the_whole_sentence(written, claim):
 def test_no_languages_abbreviations_join_two_sentences_that_end_in_a_common_word(written, before):
     claims = written(f"{before} Trains cross the bridge [1].").claims
     assert [each.text for each in claims] == [before, "Trains cross the bridge."]
+
+
+@pytest.mark.parametrize("second", ["The tower is tall", "**The tower** is tall", "Башня высокая"])
+def test_a_dot_after_a_marker_needs_no_space(written, second):
+    claims = written(f"The bridge opened in 1966 [1].{second} [2].").claims
+    assert [(each.text, each.numbers) for each in claims] == [
+        ("The bridge opened in 1966.", [1]),
+        (f"{second}.", [2]),
+    ]
 
 
 def test_chinese_needs_no_space_after_a_dot(written):

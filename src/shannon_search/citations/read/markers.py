@@ -30,13 +30,19 @@ ESCAPED_BRACKET = re.compile(f"{_OPENER}|{_CLOSER}")
 
 # A locator names a place in a source. The way it opens tells it from the rest of `[1, n - 1]` or `[1, None]`.
 _LETTER = r"[^\W\d_]"
-_AFTER_A_PAGE_NUMBER = rf"\. ?{_LETTER}| ?(?=[\u0400-\uffff]){_LETTER}|(?!{_CLOSER})\\u"  # 14. oldal, 14頁
+_AFTER_A_PAGE_NUMBER = "|".join(
+    [
+        r":\d\d",  # 12:30
+        rf"\. ?{_LETTER}| {_LETTER}++\.|{_LETTER}{{2}} {_LETTER}",  # 14. oldal, 14 p., 3rd paragraph
+        rf" ?(?=[\u0400-\uffff]){_LETTER}|(?!{_CLOSER})\\u",  # 14頁, also as JSON escapes it
+    ]
+)
 _OPENS_A_LOCATOR = "|".join(
     [
-        "[§¶]",
-        rf"{_LETTER}++(?:\.? ?\d|\. {_LETTER})",  # p. 14, Table 2, p. iv
+        "[§¶“„«]",
+        rf"{_LETTER}++(?:[.°]? ?\d|\. {_LETTER})",  # p. 14, Table 2, p. iv
         rf"{_LETTER}{{2,}}+ {_LETTER}",  # Appendix B
-        "[A-ZÀ-Þ][a-zß-ÿ]{5}",  # Abstract
+        rf"(?![a-z]){_LETTER}(?![A-Z]){_LETTER}{{5}}",  # Abstract
         rf"(?=[\u0400-\uffff]){_LETTER}",  # any word in a script that formulas do not use
         rf"{_RANGE}(?:{_AFTER_A_PAGE_NUMBER})",
     ]

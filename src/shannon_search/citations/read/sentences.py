@@ -75,16 +75,13 @@ def _goes_on(text: str, start: int) -> bool:
 def _joins(word: str, following: str) -> bool:
     """Whether another language's rules keep two words in one sentence, where the English rules do not.
 
-    A sentence is too short to tell its language for certain, so each language is asked, except where its
-    abbreviations are common at the end of an English sentence: "ago", "it", "USA", "II".
+    A sentence is too short to tell its language for certain, so several languages are asked. None is asked
+    where its abbreviations are common at the end of an English sentence: "ago", "USA", "Cup", "Pro".
     """
-    languages = ["bg", "pl", "ru", "uk"]
-    if not word.isupper():
-        languages += "de", "fr", "pt"
-    if not word.islower():
-        languages.append("es")
-    if word.istitle():
-        languages += "it", "nl", "sk"
+    languages = ["bg", "ru", "uk"]
+    languages += ["es"] if word.isupper() else ["de", "fr", "pt"]
+    if word.islower():
+        languages.append("pl")
     sample = f"so {word}. {following}"
     return len(sentencex.segment("en", sample)) > 1 and any(
         len(sentencex.segment(language, sample)) == 1 for language in languages

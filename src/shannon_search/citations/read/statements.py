@@ -19,8 +19,11 @@ _MARK = "\0"
 
 # Each pattern that scans a whole text begins with a fixed character, which `re` can skip ahead to.
 _RUN = re.compile(r"\0\0*+(?:[ ,;&]{1,3}\0++|,? and \0++(?! ?\w))*+")
-# The splitter sees no markers, so it would miss the ends of "vitamin C [1]. Next" and "etc. [1] Next".
-_END_AT_A_RUN = re.compile(r"""\0(?<!\0\0)\0*+(?:[*_)"”]*+[.!?](?=[*_)"”]*+\s)|(?= +[*_"“]*+([^\Wa-z])))""")
+# The splitter sees no markers, so it would miss the ends of "vitamin C [1]. Next", "[1].Next" and
+# "etc. [1] Next".
+_END_AT_A_RUN = re.compile(
+    r"""\0(?<!\0\0)\0*+(?:[*_)"”]*+[.!?](?=[*_)"”]*+(?:\s|[^\W\d_a-z]))|(?= +[*_"“]*+([^\Wa-z])))"""
+)
 _DOUBTFUL_STOP = re.compile(r"\.(?<!\0\.(?=\s))(?<![0-9]\.(?=[0-9]))(?! ?\0*+\Z| ?\0++ [A-Z])")
 _BEYOND_LATIN = re.compile("[^\0-\u036f\u2010-\u201f€]")
 _WRAPPERS = {"</sup>": "<sup>", ")": "(", "）": "（", "]": "[", "**": "**", "*": "*", "_": "_", "^": "^"}
