@@ -13,6 +13,7 @@ import openai
 from pydantic import BaseModel, ValidationError
 
 from shannon_search.answer import Answer
+from shannon_search.citations.read.thinking import end_of_thinking
 from shannon_search.cli import console
 from shannon_search.cli.arguments import parse_arguments
 from shannon_search.cli.interrupts import exit_on_ctrl_c, wait_for_ctrl_c
@@ -76,7 +77,7 @@ def _ask(arguments: Namespace) -> int:
 
         verifier = Verifier(reader=PageReader(allow_private=arguments.allow_private))
     shows_text = not (arguments.json or arguments.markdown)
-    warning, begun = None, False
+    warning, begun, may_think = None, False, False
     with _client(arguments, "raise") as client:
         items = client.stream_search(_question(arguments.question))
         console.show_progress("Searching the web...")
@@ -84,14 +85,19 @@ def _ask(arguments: Namespace) -> int:
             for item in items:
                 if isinstance(item, Answer):
                     answer = item
-                elif shows_text:
-                    console.write_text(item)
-                    begun = True
+                elif shows_text and not may_think:
+                    # A reply that opens with a tag is shown once it is whole, without its thinking.
+                    may_think = not begun and item.lstrip().startswith("<")
+                    if not may_think and (begun or item.strip()):
+                        console.write_text(item)
+                        begun = True
         except NoSourcesError as error:
             answer, warning = error.answer, str(error)
         finally:
             if begun:
                 print(flush=True)
+    if may_think:
+        console.write_text(answer.text[end_of_thinking(answer.text) :] + "\n")
     if verifier and answer.citations:
         console.show_progress("Reading the cited pages...")
         answer = verifier.verify(answer)

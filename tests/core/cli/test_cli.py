@@ -20,6 +20,14 @@ def test_ask_prints_the_answer_and_its_sources(emulator):
     assert run("ask", *QUESTION.split()) == (0, f"{TEXT}\n\nSources\n{listed}", "")
 
 
+@pytest.mark.parametrize(
+    ("start", "shown"), [("\n<think>Maybe [2] says so.</think>\n\n", ""), ("<b>Yes.</b> ", "<b>Yes.</b> ")]
+)
+def test_ask_prints_no_thinking(emulator, start, shown):
+    emulator.script(Reply(start + TEXT, sources=SOURCES))
+    assert run("ask", QUESTION)[1].startswith(f"{shown}{TEXT}\n\nSources\n")
+
+
 def test_ask_shows_a_person_that_it_is_searching(emulator):
     screen, terminal = pty.openpty()
     subprocess.run([COMMAND, "ask", QUESTION], stdout=terminal, stderr=terminal, check=True)
