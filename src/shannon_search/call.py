@@ -97,13 +97,13 @@ class Call:
         """Return the answer, asynchronously."""
         deadline, ticket = self._begin(asyncio.current_task())
         if not (ticket and ticket.reuse):
-            return self._report_missing_sources(await self._acollect_answer(deadline, ticket))
+            return self._conclude(await self._acollect_answer(deadline, ticket))
         # If this caller is cancelled while others wait for its search, the search goes on for them.
         task = asyncio.create_task(self._acollect_answer(deadline, ticket))
         _background_tasks.add(task)
         task.add_done_callback(_forget)
         try:
-            return self._report_missing_sources(await asyncio.shield(task))
+            return self._conclude(await asyncio.shield(task))
         finally:
             if not ticket.reuse.flight.followers:
                 task.cancel()
@@ -131,13 +131,13 @@ class Call:
         assert isinstance(outcome, Answer)
         if outcome.cached:
             yield from deltas_of(outcome)
-        yield self._report_missing_sources(outcome)
+        yield self._conclude(outcome)
 
     async def astream(self) -> AsyncGenerator[Delta | Answer]:
         """Yield the deltas and then the answer, asynchronously."""
         async with aclosing(self._arun(*self._begin(asyncio.current_task()))) as items:
             async for item in items:
-                yield self._report_missing_sources(item) if type(item) is Answer else item
+                yield self._conclude(item) if type(item) is Answer else item
 
     async def _acollect_answer(self, deadline: Deadline, ticket: Ticket | None) -> Answer:
         *_, answer = [item async for item in self._arun(deadline, ticket)]
@@ -188,7 +188,8 @@ class Call:
     def _describe_ending(self, outcome: Answer | Exception | None) -> Ending:
         return Ending(outcome, self._exchange.may_have_searched, self._exchange.is_whole)
 
-    def _report_missing_sources(self, answer: Answer) -> Answer:
+    def _conclude(self, answer: Answer) -> Answer:
+        """Every kind of call passes its answer through here once. Warn or raise if it lacks sources."""
         if answer.search_status == "no_sources" or self._exchange.may_lack_sources:
             report_missing_sources(answer, self._options.on_no_sources)
         return answer

@@ -50,8 +50,7 @@ class AnnouncedCall(Call):
             announce_search(self._query)
         return super().astream()
 
-    def _report_missing_sources(self, answer: Answer) -> Answer:
-        """Every kind of call passes its answer through here once, also one that then raises."""
+    def _conclude(self, answer: Answer) -> Answer:
         if self._trace:
             self._trace.report(answer, [source.url for source in answer.sources])
-        return super()._report_missing_sources(answer)
+        return super()._conclude(answer)
