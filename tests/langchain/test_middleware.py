@@ -286,18 +286,35 @@ def test_without_a_checkpointer_the_messages_carry_the_numbering(run):
     assert pages(run(agent, [final, HumanMessage(BEES)])) == [PAGES[BEES], PAGES[BRIDGE]]
 
 
-def test_a_reply_from_another_thread_that_is_put_before_the_history_in_mid_run_is_renumbered(run):
+@pytest.mark.parametrize("dropped", [0, 1], ids=["added", "in place of another"])
+def test_a_reply_from_another_thread_that_is_put_before_the_history_in_mid_run_is_renumbered(run, dropped):
     remembered = run(agent_with(), TEA)["messages"][-1]
 
     @before_model
     def remember(state, runtime):
         if results(state):
-            return {"messages": [RemoveMessage(id=REMOVE_ALL_MESSAGES), remembered, *state["messages"]]}
+            kept = state["messages"][dropped:]
+            return {"messages": [RemoveMessage(id=REMOVE_ALL_MESSAGES), remembered, *kept]}
         return None
 
-    first, *_, last = run(agent_with(remember), BEES)["messages"]
+    first, *_, last = run(agent_with(remember), [AIMessage("Hello."), HumanMessage(BEES)])["messages"]
     assert (pages({"messages": [first]}), pages({"messages": [last]})) == ([PAGES[TEA]], [PAGES[BEES]])
     assert answer_from(first).citations[0].number != answer_from(last).citations[0].number
+
+
+@pytest.mark.parametrize(
+    "numbering",
+    [{"format": 3, "sources": []}, {"sources": [{"number": 5, "url": "https://a.example"}]}],
+    ids=["a later format", "a gap"],
+)
+def test_a_numbering_that_cannot_be_opened_is_refused_even_without_a_search(emulator, numbering):
+    with pytest.raises(ValueError, match="Bibliography"):
+        agent_with().invoke({"messages": "Hello", "shannon_bibliography": numbering})
+
+
+def test_a_given_numbering_is_stored_without_its_passages(emulator):
+    numbering = {"format": 2, "sources": [{"number": 1, "key": "k", "text": "A secret."}]}
+    assert "secret" not in str(agent_with().invoke({"messages": "Hello", "shannon_bibliography": numbering}))
 
 
 def test_a_number_from_bare_history_never_names_a_new_page(run):

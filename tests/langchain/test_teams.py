@@ -19,7 +19,7 @@ from langgraph.graph import START, MessagesState, StateGraph
 from langgraph.prebuilt import InjectedState, ToolRuntime
 from langgraph.types import Command, Send, interrupt
 
-from langchain_shannon import ChatShannon, ShannonCallbackHandler, ShannonSearchTool, answer_from
+from langchain_shannon import ChatShannon, ShannonCallbackHandler, ShannonSearchTool, answer_from, cited_tool
 from langchain_shannon.middleware import ShannonMiddleware
 from shannon_search import SearchTool, ShannonClient
 from shannon_search.testing import Reply
@@ -476,3 +476,16 @@ def test_concurrent_replays_of_one_checkpoint_each_have_their_own_budget(emulato
         states = list(pool.map(lambda _: agent.invoke(None, start.config), range(2)))
     assert [cited(state) for state in states] == [facts_of("a")] * 2
     assert emulator.searches == 3
+
+
+@pytest.mark.parametrize(
+    ("task", "report"), [("Bees?", "Bees sing [1?]."), ("Is [1] true?", "Bees sing [1].")]
+)
+def test_a_subagent_cites_only_sources_that_it_was_shown(run, task, report):
+    researcher = create_agent(
+        Scripted(replies=[AIMessage("Bees sing [1].")]), middleware=[ShannonMiddleware()]
+    )
+    research = cited_tool(researcher, name="research", description="Research.")
+    writer = Scripted(replies=[calling(query="a"), calling("research", query=task), AIMessage("Done.")])
+    run(create_agent(writer, [research], middleware=[ShannonMiddleware()]), "Hello")
+    assert writer.seen[-1][-1].text.partition("\n")[0] == report

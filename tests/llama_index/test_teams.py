@@ -37,7 +37,7 @@ from tests.llama_index.teams import (
     respond,
     search,
 )
-from tests.replies import DATA
+from tests.replies import CITED, DATA
 
 pytestmark = pytest.mark.filterwarnings("error:The answer's")
 LOOK_UP = ["encyclopedia", "x"]
@@ -335,3 +335,18 @@ async def test_a_workflow_of_ones_own_may_keep_anything_under_an_agents_names():
             )
 
     assert cited_facts(await answer_from_run(Research().run())) == facts_of("a", "b")
+
+
+@pytest.mark.parametrize(
+    ("task", "report"), [("Bees?", "Bees sing [1?]."), ("Is [1] true?", "Bees sing [1].")]
+)
+async def test_a_subagent_cites_only_sources_that_it_was_shown(emulator, task, report):
+    def calling(name, query):
+        return Reply(tool_calls=[{"name": name, "arguments": {"query": query}}])
+
+    research = cited_tool(FunctionAgent(llm=Shannon()), name="research", description="Research.")
+    supervisor = FunctionAgent(tools=[*ShannonToolSpec().to_tool_list(), research], llm=Shannon())
+    emulator.script(calling("search_web", "Tea?"), CITED, calling("research", task))
+    emulator.script(Reply("Bees sing [1]."), Reply("Done."))
+    await answer_from_run(supervisor.run("Hello"))
+    assert emulator.requests[-1].body["messages"][-1]["content"].partition("\n")[0] == report

@@ -140,6 +140,16 @@ def test_a_pickled_object_keeps_its_options_and_searches(emulator, name):
     assert options.searches_today() == 1
 
 
+def test_a_pickled_middleware_cites(emulator):
+    middleware = unpickled("langchain-middleware")
+    [tool] = middleware.tools
+    tool.base_url, tool.api_key = emulator.base_url, emulator.env["SHANNON_API_KEY"]
+    state = create_agent(langchain_shannon.ChatShannon(), middleware=[middleware]).invoke(
+        {"messages": QUESTION}
+    )
+    assert langchain_shannon.answer_from(state["messages"][-1]).citations
+
+
 def test_importing_the_package_adds_no_import_hook():
     assert [finder for finder in sys.meta_path if "shannon" in type(finder).__module__] == []
 

@@ -88,6 +88,10 @@ class ShannonMiddleware(AgentMiddleware[CitedState, Any, Any]):
 
     state_schema = CitedState
 
+    # For pickles from before these options.
+    _team_limit: int | None = None
+    _gate: "Gate | None" = None
+
     def __init__(
         self,
         *,
@@ -106,7 +110,7 @@ class ShannonMiddleware(AgentMiddleware[CitedState, Any, Any]):
         check_verifier_and_gate(verifier, gate)
         if unknown := sorted(options.keys() - SearchKwargs.__optional_keys__):
             raise ValueError(f"ShannonMiddleware takes no {', '.join(unknown)}.")
-        self._run_limit = max_searches_per_run
+        self._limit = max_searches_per_run
         self._team_limit = max_searches_per_team
         self._verifier, self._gate = verifier, gate
         self.tools = [_ThreadTool(client=client, handle_tool_error=handle_tool_error, **options)]
@@ -187,7 +191,7 @@ class ShannonMiddleware(AgentMiddleware[CitedState, Any, Any]):
         is_own_search = isinstance(tool, _ThreadTool) or (
             isinstance(tool, CitedTool) and not tool.takes_messages
         )
-        return ToolScope(thread.team, thread.run.id, is_own_search, self._run_limit, self._team_limit)
+        return ToolScope(thread.team, thread.run.id, is_own_search, self._limit, self._team_limit)
 
 
 def _config_of(request: ToolCallRequest) -> RunnableConfig:

@@ -1,6 +1,6 @@
 """One model step of an agent. Under a gate, it may take several calls."""
 
-from collections.abc import Awaitable, Callable, Iterator
+from collections.abc import Awaitable, Callable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
@@ -17,7 +17,7 @@ from langchain_shannon.middleware.reconciling import prepare_for_model
 from langchain_shannon.middleware.replies import Reply
 from langchain_shannon.middleware.thread import Thread
 from langchain_shannon.unstreamed import unstreamed_calls
-from shannon_search import Answer, UnsupportedAnswerError
+from shannon_search import Answer, Source, UnsupportedAnswerError
 from shannon_search.integration import TEAM_LOCK, Drafts, Feedback
 
 if TYPE_CHECKING:
@@ -38,7 +38,7 @@ class ModelStep:
     def __init__(self, request: ModelRequest[Any]) -> None:
         self._request = request
         self._thread = thread = Thread(request.state)
-        history = thread.read(request.messages)
+        history = thread.read_request(request.messages)
         self._messages = [prepare_for_model(message, thread.team) for message in history]
         # Middleware may have trimmed the request, so passages are looked for in the state too.
         self._history: list[BaseMessage] = [*request.state["messages"], *request.messages]
@@ -46,12 +46,12 @@ class ModelStep:
     def call(self, handler: Handler, feedback: Feedback = ()) -> Reply:
         """Call the model once."""
         with self._writing().entered():
-            return Reply(handler(self._make_request(feedback)), self._thread, self._history)
+            return self._read(handler(self._make_request(feedback)))
 
     async def acall(self, handler: AsyncHandler, feedback: Feedback = ()) -> Reply:
         """Like `call`, asynchronously."""
         with self._writing().entered():
-            return Reply(await handler(self._make_request(feedback)), self._thread, self._history)
+            return self._read(await handler(self._make_request(feedback)))
 
     def write(self, handler: Handler, gate: "Gate") -> ModelResponse[Any]:
         """Call the model until it calls tools, or its answer is final for the gate."""
@@ -74,7 +74,14 @@ class ModelStep:
             return self._conclude(drafts, *await drafts.awrite(ask))
 
     def _writing(self) -> Writing:
-        return Writing(self._request.messages, lambda: self._thread.team.sources().values())
+        return Writing(self._request.messages, lambda: self._find_citable().values())
+
+    def _read(self, response: ModelResponse[Any]) -> Reply:
+        return Reply(response, self._thread, self._history, self._find_citable())
+
+    def _find_citable(self) -> Mapping[int, Source]:
+        system = self._request.system_message
+        return self._thread.find_citable([system, *self._messages] if system else self._messages)
 
     def _make_request(self, feedback: Feedback) -> ModelRequest[Any]:
         messages: list[Any] = [*self._messages, *convert_to_messages(feedback)]

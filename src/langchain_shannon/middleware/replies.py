@@ -1,6 +1,7 @@
 """Putting citations on what an agent's model has written."""
 
 import json
+from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import replace
 from typing import Any
@@ -42,8 +43,14 @@ class _ResponseWithUpdate(ModelResponse[Any], ExtendedModelResponse[Any]):
 class Reply:
     """A model's response, read in its thread's numbering."""
 
-    def __init__(self, response: ModelResponse[Any], thread: Thread, history: list[BaseMessage]) -> None:
-        self._response, self._thread, self._history = response, thread, history
+    def __init__(
+        self,
+        response: ModelResponse[Any],
+        thread: Thread,
+        history: list[BaseMessage],
+        citable: Mapping[int, Source],
+    ) -> None:
+        self._response, self._thread, self._history, self._citable = response, thread, history, citable
         self._cited: list[Source] = []
         self.answer: Answer | None = None
         """The reply with its citations; None if the agent has further steps to take."""
@@ -53,12 +60,12 @@ class Reply:
         refuse_searched(message)
         self._cited = with_passages(self._find_cited(message), history)
         if (text := self._final_text(message)) is not None:
-            self.answer = final_answer(text, thread.team.sources(), thread.run, self._cited)
+            self.answer = final_answer(text, citable, thread.run, self._cited)
 
     def with_message(self, message: AIMessage) -> "Reply":
         """Return the reply with an edited message, which is read anew."""
         response = replace(self._response, result=[message, *self._response.result[1:]])
-        return Reply(response, self._thread, self._history)
+        return Reply(response, self._thread, self._history, self._citable)
 
     def extraction(self) -> Extraction[Any] | None:
         """Return the data with its citations, if the response is a `Cited`."""
@@ -94,7 +101,7 @@ class Reply:
         fields = structured.citations if isinstance(structured, Cited) else []
         if not fields and not any(map(may_hold_markers, texts)):
             return []
-        known = self._thread.team.sources()
+        known = self._citable
         numbers = {*numbers_in(texts, known), *(number for field in fields for number in field.sources)}
         return [known[number] for number in sorted(numbers.intersection(known))]
 

@@ -18,7 +18,7 @@ from langchain_shannon.middleware.reconciling import (
     reconcile,
 )
 from langchain_shannon.middleware.state import BIBLIOGRAPHY, FINISHES, MARKERS, RUN
-from shannon_search import Answer
+from shannon_search import Answer, Source
 from shannon_search.integration import (
     TOOL_NAME,
     Findings,
@@ -50,10 +50,10 @@ class Thread:
         else:
             self.team.note_searches(self.run.search_ids)
 
-    def read(self, messages: Sequence[BaseMessage]) -> list[BaseMessage]:
+    def read(self, messages: Sequence[BaseMessage], done: Sequence[BaseMessage] = ()) -> list[BaseMessage]:
         """Return the messages in the team's numbering, and learn whose markers the new ones hold."""
         start = _position_after(self._state.get(MARKERS, {}).get("last_read"), messages)
-        reconciled = reconcile(messages, self.team, self._find_reconciled())
+        reconciled = reconcile(messages, self.team, done)
         unread = reconciled[start:]
         if not self._state.get(BIBLIOGRAPHY):
             self._set_aside_unknown_numbers(unread)
@@ -67,12 +67,21 @@ class Thread:
                 prepare_for_model(message, self.team)  # notes foreign numbers before a summary can copy them
         return reconciled
 
-    def _find_reconciled(self) -> Sequence[BaseMessage]:
-        """Return the messages that this run has put into its numbering, unless some were added among them."""
-        if self._scope:  # after a restart, the team may number otherwise than at this agent's last step
-            return ()
-        done: Sequence[BaseMessage] = self._state["messages"][: self.run.read_count]
-        return done if done and done[-1].id == self.run.last_read else ()
+    def read_request(self, messages: Sequence[BaseMessage]) -> list[BaseMessage]:
+        """Like `read`, for the messages of a model call. Other middleware may have added to the state's."""
+        if self._scope:  # after a restart, the team may number otherwise than when `before_model` ran
+            return self.read(messages)
+        stored = self._state["messages"]
+        return self.read(messages, done=stored[: _position_after(self.run.last_read, stored)])
+
+    def find_citable(self, prompt: Sequence[BaseMessage]) -> Mapping[int, Source]:
+        """Return the sources that a reply may cite. A subagent has been shown only some of its team's."""
+        known = self.team.sources()
+        if not self._scope:
+            return known
+        texts = (text for message in prompt for text in texts_of(message))
+        shown = {*self.run.found, *numbers_in(texts, known)}
+        return {number: known[number] for number in known if number in shown}
 
     def note_results(self, messages: Sequence[BaseMessage]) -> None:
         """Add what the tools have done since the last step to the run."""
@@ -109,7 +118,6 @@ class Thread:
     def state_update(self, messages: Sequence[BaseMessage]) -> dict[str, Any]:
         """Return what has changed in the state. `messages` are its own, as `read` returned them."""
         self.run.last_read = messages[-1].id if messages else None
-        self.run.read_count = len(messages)
         fields = {
             RUN: self.run.model_dump(),
             FINISHES: 0,

@@ -137,10 +137,16 @@ class Ledger:
         urls = {number: source.url for number, source in self.sources().items() if not source.key}
         return {int(number) for number, url in _SOURCE_LINE.findall(text) if urls.get(int(number)) == url}
 
-    def cite(self, text: str, run: Run) -> Answer:
-        """Return a final reply with its citations, and each private source with its `text`."""
-        passages, known, foreign = self._records.passages, self.sources(), set(self.foreign_numbers)
-        answer = final_answer(text, {number: known[number] for number in known if number not in foreign}, run)
+    def cite(self, text: str, run: Run, shown: Iterable[str] | None = None) -> Answer:
+        """Return a final reply with its citations, and each private source with its `text`.
+
+        `shown` is all that a subagent has read. It cannot cite its team's other sources.
+        """
+        passages, known = self._records.passages, self.sources()
+        citable = known.keys() - set(self.foreign_numbers)
+        if shown is not None:
+            citable &= {*run.found, *numbers_in(shown, known)}
+        answer = final_answer(text, {number: known[number] for number in sorted(citable)}, run)
         sources = [each.model_copy(update={"text": passages.get(each.key or "")}) for each in answer.sources]
         # The search has found its pages even if all their numbers are left out.
         has_found = search_status_of(known[number] for number in run.found if number in known) == "found"

@@ -34,8 +34,6 @@ class Run(BaseModel):
     """The numbers of the sources that were shown."""
     last_read: str | None = None
     """The id of the last message whose findings are in the fields above."""
-    read_count: int = Field(default=0, exclude_if=not_)
-    """How many messages there were, up to and with that one."""
     revisions: int = Field(default=0, exclude_if=not_)
     """How many a gate has asked for."""
     revising_since: str | None = Field(default=None, exclude_if=not_)

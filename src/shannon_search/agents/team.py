@@ -33,6 +33,15 @@ class _StoredSources(Mapping[int, Source]):
         return len(self._dumps)
 
 
+def _validate_stored(bibliography: Mapping[str, Any]) -> Mapping[str, Any]:
+    """Return a stored numbering as `Bibliography` dumps it. It is opened only if a glance leaves doubt."""
+    is_as_dumped = bibliography.get("format", 1) in (1, 2) and all(
+        isinstance(source, dict) and source.get("number") == number and not source.get("text")
+        for number, source in enumerate(bibliography.get("sources", ()), 1)
+    )
+    return bibliography if is_as_dumped else Bibliography.model_validate(bibliography).model_dump(mode="json")
+
+
 class Team:
     """One numbering, the memory of its markers, and the searches made so far.
 
@@ -40,7 +49,7 @@ class Team:
     """
 
     def __init__(self, bibliography: Mapping[str, Any] | None, markers: Mapping[str, Any] | None) -> None:
-        self._stored = bibliography or {}
+        self._stored = _validate_stored(bibliography or {})
         self._bibliography: Bibliography | None = None
         self._opened: list[Source] = []
         self._markers = MarkerMemory.model_validate(markers or {})

@@ -20,7 +20,7 @@ from workflows.handler import WorkflowHandler
 from llama_index.llms.shannon.agents.answers import cite_reply, summarize_searches
 from llama_index.llms.shannon.agents.calls import AgentCall, Progress, lend_ledger, open_call
 from llama_index.llms.shannon.agents.stopping import stop_run
-from llama_index.llms.shannon.agents.transcript import read_event
+from llama_index.llms.shannon.agents.transcript import list_shown_texts, read_event
 from llama_index.llms.shannon.responses import answer_from
 from llama_index.llms.shannon.searches import listen_for_searches
 from llama_index.llms.shannon.sources import passages_from
@@ -52,7 +52,7 @@ def cited_tool(retriever_or_agent: _Target, *, name: str, description: str) -> F
     Args:
         retriever_or_agent: Any retriever, whose passages the model is shown after their markers. Or an
             agent, an `AgentWorkflow`, a `CitedQueryEngine` or a `ShannonQueryEngine`, whose answer the model
-            is shown. An agent starts afresh at each call.
+            is shown. An agent starts afresh at each call, and can cite only what it is shown in that call.
         name: The tool's name.
         description: Tells the model when to call the tool. It passes one `query`.
 
@@ -132,16 +132,20 @@ def _show_response(engine: _Engine, response: RESPONSE_TYPE, bibliography: Bibli
 
 async def _delegate(agent: _Agent, query: str, call: AgentCall) -> SearchResult:
     handler = agent.run(user_msg=query)
-    output = await _follow_subagent(handler, call)
+    output, shown = await _follow_subagent(handler, call)
     run = await summarize_searches(handler.ctx, call.ledger, output)
-    answer = cite_reply(str(output), run, call.ledger)
+    answer = cite_reply(str(output), run, call.ledger, shown)
     result = _show_report(answer, call.ledger.bibliography)
     found = [source for source in answer.sources if source.cited or source.number in run.found]
     return _with_findings(result, found, has_asked=run.has_asked)
 
 
-async def _follow_subagent(handler: WorkflowHandler, call: AgentCall) -> AgentOutput:
-    """Its events are read as they come, since a parallel subagent may read its notes before it ends."""
+async def _follow_subagent(handler: WorkflowHandler, call: AgentCall) -> tuple[AgentOutput, list[str]]:
+    """Return the subagent's output, and the texts that it was shown.
+
+    Its events are read as they come, since a parallel subagent may read its notes before it ends.
+    """
+    shown: list[str] = []
     with lend_ledger(call.ledger, handler.ctx):
         try:
             async for event in handler.stream_events(expose_internal=True):
@@ -150,11 +154,12 @@ async def _follow_subagent(handler: WorkflowHandler, call: AgentCall) -> AgentOu
                 if isinstance(event, Progress):
                     call.report(event)
                 read_event(event, call.ledger)
+                shown += list_shown_texts(event)
             output: AgentOutput = await handler
         except BaseException:
             await stop_run(handler)
             raise
-    return output
+    return output, shown
 
 
 def _show_report(answer: Answer, bibliography: Bibliography) -> SearchResult:

@@ -54,9 +54,9 @@ async def answer_from_run(handler: "WorkflowHandler") -> Answer:
     return cite_reply(str(output), await summarize_searches(handler.ctx, ledger, output), ledger)
 
 
-def cite_reply(text: str, run: Run, ledger: Ledger) -> Answer:
+def cite_reply(text: str, run: Run, ledger: Ledger, shown: list[str] | None = None) -> Answer:
     """Return a run's last reply with its citations, and warn of those that foreign markers have cost."""
-    answer = ledger.cite(text, run)
+    answer = ledger.cite(text, run, shown)
     if ambiguous := [f"[{each}]" for each in answer.unresolved_numbers if each in ledger.foreign_numbers]:
         warn_the_caller(
             f"The answer's {', '.join(ambiguous)} cannot be linked, since a tool has shown the model such "

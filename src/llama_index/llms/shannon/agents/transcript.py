@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 
-from llama_index.core.agent.workflow import AgentOutput, ToolCallResult
+from llama_index.core.agent.workflow import AgentInput, AgentOutput, ToolCallResult
 from llama_index.core.base.llms.types import ChatMessage, ToolCallBlock
 from llama_index.core.memory import BaseMemory
 from llama_index.core.workflow import Context
@@ -48,6 +48,13 @@ def read_event(event: object, ledger: Ledger) -> None:
         ledger.read_reply(_find_strings([str(event), *(call.tool_kwargs for call in event.tool_calls)]))
     elif isinstance(event, ToolCallResult):
         _read_call(event.tool_kwargs, event.tool_output.content, ledger)
+
+
+def list_shown_texts(event: object) -> list[str]:
+    """Return what an event of a run's stream shows its model."""
+    if isinstance(event, AgentInput):
+        return [message.content or "" for message in event.input]
+    return [event.tool_output.content] if isinstance(event, ToolCallResult) else []
 
 
 async def find_numbers_in_memory(ctx: Context) -> list[int]:
