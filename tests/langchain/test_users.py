@@ -8,6 +8,7 @@ from langchain.agents import create_agent
 from langchain_core.caches import InMemoryCache
 from langchain_core.exceptions import ModelError
 from langchain_core.messages import HumanMessage
+from langchain_core.retrievers import BaseRetriever
 from langchain_core.runnables import ConfigurableField, RunnableLambda
 from langchain_core.tools import tool
 from langchain_core.tracers.run_collector import RunCollectorCallbackHandler
@@ -147,6 +148,18 @@ def test_streams_that_are_read_in_turn_keep_their_users(account):
     streams = [model.stream(QUESTION, config_for(user)) for user in users]
     list(zip(*streams, model.stream(QUESTION), strict=True))
     assert [each.searches_today() for each in (*users, model)] == [1, 1, 1]
+
+
+def test_a_wrapper_that_drops_the_config_can_be_made_to_fail_or_to_pass_it_on(alice):
+    class Wrapper(BaseRetriever):
+        def _get_relevant_documents(self, query, *, run_manager):
+            inner = ShannonRetriever(max_searches_per_day=0)
+            return inner.invoke(query, {"callbacks": run_manager.get_child()})
+
+    with pytest.raises(SearchLimitError):
+        Wrapper().invoke(QUESTION, config_for(alice))
+    assert RunnableLambda(lambda query: Wrapper().invoke(query)).invoke(QUESTION, config_for(alice))
+    assert alice.searches_today() == 1
 
 
 def test_the_tool_tells_the_model_whose_cap_it_was(alice):

@@ -52,7 +52,10 @@ class ClientField(ConnectionOptions):
     """Gives a Pydantic class `client`, beside the connection options that it stands in for."""
 
     client: ShannonClient | None = Field(default=None, exclude=True, repr=False)
-    """A client to search with, in place of the connection options. It stays yours to close."""
+    """A client to search with, in place of the connection options. It stays yours to close.
+
+    Its key and other options stay if you later assign None, so for another user assign that user's client.
+    """
 
     @model_validator(mode="before")
     @classmethod
