@@ -48,6 +48,8 @@ class Shannon(ChatOptions, ClientField, StructuredPrediction):
     It takes the options of `shannon_search.ShannonClient` too, or in their place a `client`, such as one
     user's. A parameter given for one call wins over the constructor's.
 
+    Each item of a stream holds all the text so far, so keep the last item rather than a list of them.
+
     Example:
         ```python
         from llama_index.llms.shannon import Shannon, answer_from

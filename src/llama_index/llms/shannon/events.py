@@ -26,6 +26,11 @@ def acited_events(stream: WorkflowHandler | _EngineStream | _Items) -> AsyncGene
     Closing the iterator stops the run and closes its connections. An error of the run is raised after the
     events before it.
 
+    The citations of an agent or a `CitedQueryEngine` come as it writes. A subagent in `cited_tool` shows its
+    searches and sources, but not its text. A `ReActAgent`'s thoughts come as text, and then a `"step"`. If a
+    tool waits for a person, the last answer's `finish_reason` is `"interrupt"`, and the run goes on waiting:
+    send it its event, and call this again.
+
     Args:
         stream: What `agent.run` returned, a query engine's streaming response, or an LLM's chat or
             completion stream. Nothing else may read it. A sync stream is read in a thread.

@@ -17,6 +17,11 @@ class ShannonQueryEngine(HoldsClient, BaseQueryEngine):
     """Sends the bare question once and returns Shannon's own answer, with one node for each source.
 
     `source_nodes` is in number order, and `metadata` has `sources`, `citations` and `search_status`.
+    Tokens reach a `TokenCountingHandler` in `callback_manager`, or else in `Settings`.
+
+    In a sync stream, a loop over `source_nodes` waits for the end. `CondenseQuestionChatEngine.stream_chat`
+    makes one at once, so its tokens come together. Its `astream_chat` takes no nodes from any engine; read
+    `sources[0].raw_output.source_nodes`.
 
     Args:
         streaming: Return the tokens as they arrive. The nodes and metadata fill when the stream ends.

@@ -25,6 +25,10 @@ from shannon_search.integration import (
 class ShannonRetriever(HoldsClient, BaseRetriever):
     """Searches the web for the bare query, once, and returns one node for each URL, cited ones first.
 
+    Scores fall evenly from 1 by rank, and are no measure of relevance. Of a node's metadata, an LLM or an
+    embedding is shown only the title and the URL, and neither if it is longer than 500 characters. Tokens
+    reach a `TokenCountingHandler` in `callback_manager`, or else in `Settings`.
+
     Args:
         similarity_top_k: The most nodes to return; by default, all.
         cited_only: Leave out the sources that the answer does not cite.

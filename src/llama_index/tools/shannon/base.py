@@ -32,7 +32,10 @@ class ShannonToolSpec(ToolBase, BaseToolSpec):
     `answer_from_run` gives the final answer its citations.
 
     Args:
-        bibliography: A numbering to use in place of the `Context`'s.
+        bibliography: A numbering to use in place of the `Context`'s. Other code may share it, so any tool is
+            trusted with a number that was known outside the thread: one that was in it before, that other
+            code got from it, or that the model passed to the call. A footnote with such a number links to the
+            wrong source, unless its result also uses a number that only the thread knew.
         callback_manager: Where tokens are counted; by default, `Settings.callback_manager`.
         client: A client to share with others, in place of the connection options.
         **options: The connection options of `shannon_search.ShannonClient`, request options such as

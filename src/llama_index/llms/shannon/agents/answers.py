@@ -21,7 +21,9 @@ async def answer_from_run(handler: "WorkflowHandler") -> Answer:
     """Wait for an agent's run, and return its final answer with citations.
 
     The sources are those of `search_web` and `cited_tool`; a private one has its `text`. A number that
-    another tool's own markers have used stays in `unresolved_numbers`, with a warning.
+    another tool's own markers have used stays in `unresolved_numbers`, with a warning. The answer lists
+    the sources that it cites, those that its run found, and the thread's ten newest. If a history comes
+    without its `Context`, the numbers in it stay unresolved.
 
     Args:
         handler: What `agent.run` returned. Its events may have been streamed already.
