@@ -49,9 +49,9 @@ def create_app(client, verifier):
             raise HTTPException(400, str(error)) from None
         if not isinstance(body.get("id"), str) or not body["id"]:
             raise HTTPException(400, 'The body needs the chat\'s "id", a string.')
-        # With a sign-in, name the user in place of the address.
-        visitor = client.for_user(request.client.host, max_searches_per_day=SEARCHES_PER_VISITOR)
-        config = {"configurable": {"thread_id": body["id"], "shannon_client": visitor}}
+        user = request.client.host  # or the name from your sign-in
+        visitor = client.for_user(user, max_searches_per_day=SEARCHES_PER_VISITOR)
+        config = {"configurable": {"thread_id": f"{user} {body['id']}", "shannon_client": visitor}}
         if (await agent.aget_state(config)).values:
             messages = messages[-1:]  # the thread has the others, with their sources
         events = acited_events(agent, {"messages": messages}, config)
