@@ -46,8 +46,15 @@ def find_owner(
             return name  # "CEO of Nordwind", "founded Nordwind"
     names = [(run, name) for run, name in names if _can_be_subject(run, line, field)]
     start = span.start if cue is None else min(cue, span.start)
-    if before := [name for run, name in names if run.start < (span.start if name in field.names else start)]:
-        return before[-1]
+
+    def choose_owner(run: range, name: str, sentence: Line) -> str:
+        # On a page about something else, a name inside a sentence may be a comparison: "It looks like X."
+        is_passing_mention = name == field.subject and not _opens_sentence(run, sentence)
+        return topics[0] if topics and is_passing_mention else name
+
+    for run, name in reversed(names):
+        if run.start < (span.start if name in field.names else start):
+            return choose_owner(run, name, line)
     opening, first = line.gaps[0].strip(), line.terms[0]
     if opening in _DETERMINERS and start and not (first.is_figure or field.is_neutral(first)):
         return f"{opening} {first.text}"  # "Its rival"
@@ -58,7 +65,7 @@ def find_owner(
         is_row = re.search("[:|]", above.text)  # its first word is a label, and no subject
         for run, name in _find_names(above, range(0), field, topic_keys):
             if _can_be_subject(run, above, field) and (name in field.names or not (run.start or is_row)):
-                return name
+                return choose_owner(run, name, above)
     return topics[0] if topics else field.subject
 
 
@@ -84,6 +91,11 @@ def _find_names(
             yield run, known[0]
         elif any(term.kind == "name" for term in terms):
             yield run, text
+
+
+def _opens_sentence(run: range, line: Line) -> bool:
+    """Whether only a date or other figures stand before a name."""
+    return all(term.is_figure or term.kind == "month" for term in line.terms[: run.start])
 
 
 def _can_be_subject(run: range, line: Line, field: Field) -> bool:
