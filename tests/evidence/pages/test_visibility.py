@@ -11,6 +11,7 @@ LAYOUTS = {
     "short": "<p>Ferry 7 leaves at dawn.</p>{}",
     "article": f"<article>{STORY}{{}}</article>",
     "no article": f"<div>{STORY}{{}}{STORY}</div>",
+    "no article, at the end": f"<div>{STORY}{{}}</div>",
     "too large for a tree": f"{STORY}{{}}{'<i></i>' * 2001}",
 }
 QUESTION, REFUND = "Can I return a ticket?", "Refunds take 14 days."
@@ -68,7 +69,7 @@ HIDING = ["hidden", 'style="DISPLAY : none"', 'style="visibility:hidden"', 'aria
 
 
 @pytest.mark.parametrize("hiding", [*HIDING, 'class="answer hidden"', 'class="expandable"'])
-@pytest.mark.parametrize("content", [REFUND, f"<p>{REFUND}</p>"])
+@pytest.mark.parametrize("content", [REFUND, f"<p>{REFUND}</p>", f"<div>{REFUND}</div>"])
 def test_a_collapsed_panel_is_read_with_its_question(text_with, hiding, content):
     control = f'<h3><button class="accordion-button" aria-controls="other a1">{QUESTION}</button></h3>'
     assert f"{QUESTION} {REFUND}" in text_with(f'{control}<div id="a1" {hiding}>{content}</div>')
@@ -85,6 +86,8 @@ def test_a_collapsed_panel_is_read_with_its_question(text_with, hiding, content)
         "<a href='#a'>Returns</a><div id=a hidden>{}</div>",
         '<button data-bs-target="#a">Returns</button><div id=a style="display:none">{}</div>',
         '<h3><button aria-expanded="false"><b>Returns</b></button></h3> <div hidden>{}</div>',
+        '<button onclick="toggle(this)">Returns</button><div style="display:none">{}</div>',
+        "<button aria-controls=a aria-expanded=false>Returns</button><div hidden><div id=a>{}</div></div>",
         '<div hidden id="S:1"><p>{}</p></div>',
     ],
 )
@@ -97,7 +100,9 @@ def test_any_kind_of_panel_is_read(text_with, html):
     [
         *(f"<div id=a {hiding}><p>{{}}</p></div>" for hiding in HIDING),
         '<p>Tickets <span hidden>{}</span> are sold on board.</p><a href="a">A</a>',
-        "<button aria-controls=ab aria-expanded=false>More</button><div id=a hidden>{}</div>",
+        "<button aria-controls=ab>More</button><div id=a hidden>{}</div>",
+        '<a href="#">Top</a><p>Ask us.</p><div hidden>{}</div>',
+        "<button>Send</button><div hidden>{}</div>",
         "<button aria-controls=a>More</button><div id=a hidden><p>Ask us.</p><p hidden>{}</p></div>",
         "<button aria-controls=a>More</button><div hidden><div id=a>{}</div></div>",
         "<button aria-controls=a>Sign up</button><div id=a role=dialog hidden>{}</div>",

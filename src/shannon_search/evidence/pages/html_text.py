@@ -82,11 +82,15 @@ def _article(html: str, visibility: Visibility) -> str:
 
 def _apply_visibility(tree: lxml.etree._Element, visibility: Visibility) -> None:
     """Empty what is hidden or struck out, and make panels and their controls look like any other text."""
-    parts = []
+    parts, is_in_panel = [], [False]
     for event, element in lxml.etree.iterwalk(tree, ("start", "end"), tag="*"):
         if event == "end":
             visibility.end()
-        elif (part := visibility.start(element.tag, element.attrib)) != "plain":
+            is_in_panel.pop()
+            continue
+        part = visibility.start(element.tag, element.attrib)
+        is_in_panel.append(is_in_panel[-1] or part == "panel")
+        if part != "plain" or (is_in_panel[-1] and element.tag == "div"):
             parts.append((element, part))
     for element, part in parts:
         if part in ("hidden", "struck"):

@@ -33,12 +33,13 @@ class PageReader:
     Of HTML it reads what a visitor sees or can open:
 
     - Struck-out text is left out: `<del>`, `<s>`, `<strike>`, and `line-through` as an inline style or a
-      class.
+      class. A screen reader's copy of it is read, and so is `~~text~~` in a text file.
     - Text hidden by `hidden`, `aria-hidden` or an inline style is left out, unless it is nearly all of a long
       page, which a script would then reveal. Style sheets are not read.
     - A collapsed panel is read like the text around it. That is a `<details>`, a tab's panel, an element with
       `hidden="until-found"`, one that a link or an attribute such as `aria-controls` names, or the one after
-      a control with `aria-expanded`. A dialog is no panel.
+      a control with `aria-expanded` or a click handler. A dialog is no panel, and what is hidden again inside
+      a panel stays out.
     - A meta refresh or `Refresh` header that leads elsewhere is a redirect if it has no delay, if the page is
       unreadable, or if the page has at most 500 characters and waits at most 30 seconds.
 

@@ -27,15 +27,16 @@ class Visibility:
         # A control may come after its panel, so the ids are collected first.
         named = (unescape(found[found.lastindex or 0]) for found in _PANEL_IDS.finditer(html))
         self._panel_ids = {name.removeprefix("#") for names in named for name in names.split()}
+        self._panel_ids.discard("")  # from `href="#"`, which names nothing
         self._show_hidden = show_hidden
         self._opens_next: list[bool] = []
-        """For each open element, whether it is a control that names no panel, and so opens the next one."""
+        """For each open element, whether it is a control. The element after one is its panel or wraps it."""
         self._follows_control = False
 
     def start(self, tag: str, attributes: Mapping[str, str]) -> Part:
         """Classify an element as it starts."""
         follows_control, self._follows_control = self._follows_control, False
-        self._opens_next.append("aria-expanded" in attributes and "aria-controls" not in attributes)
+        self._opens_next.append(any(name == "aria-expanded" or name.endswith("click") for name in attributes))
         if tag in ("del", "s", "strike"):
             return "struck"
         if tag in ("html", "body"):  # these are only ever hidden while the page loads
