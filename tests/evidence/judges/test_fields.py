@@ -169,10 +169,11 @@ def test_a_value_with_no_name_near_it_belongs_to_the_pages_heading(heading, text
         ("It resembles the Golden Gate Bridge and opened in 1966.", "unchecked"),
         ("The 25 de Abril Bridge looks like the Golden Gate Bridge and opened in 1966.", "unchecked"),
         ("The Golden Gate Bridge opened in 1966.", "supported"),
+        ("Its twin, the Golden Gate Bridge, opened in 1966.", "supported"),
         ("The Golden Gate Bridge is its twin. It opened in 1966.", "supported"),
     ],
 )
-def test_on_a_page_about_something_else_the_subject_must_open_its_sentence(text, verdict):
+def test_on_a_page_about_something_else_the_subject_must_open_its_clause(text, verdict):
     page = f"25 de Abril Bridge\n\n{text}"
     assert verdicts(page, {"opened": 1966}, subject="Golden Gate Bridge") == {"opened": verdict}
 

@@ -48,9 +48,9 @@ def find_owner(
     start = span.start if cue is None else min(cue, span.start)
 
     def choose_owner(run: range, name: str, sentence: Line) -> str:
-        # On a page about something else, a name inside a sentence may be a comparison: "It looks like X."
-        is_passing_mention = name == field.subject and not _opens_sentence(run, sentence)
-        return topics[0] if topics and is_passing_mention else name
+        # On a page about something else, a name inside a clause may be a comparison: "It looks like X."
+        opens_clause = run.start == 0 or "," in sentence.gaps[run.start]
+        return topics[0] if topics and name == field.subject and not opens_clause else name
 
     for run, name in reversed(names):
         if run.start < (span.start if name in field.names else start):
@@ -91,11 +91,6 @@ def _find_names(
             yield run, known[0]
         elif any(term.kind == "name" for term in terms):
             yield run, text
-
-
-def _opens_sentence(run: range, line: Line) -> bool:
-    """Whether only a date or other figures stand before a name."""
-    return all(term.is_figure or term.kind == "month" for term in line.terms[: run.start])
 
 
 def _can_be_subject(run: range, line: Line, field: Field) -> bool:
