@@ -106,6 +106,8 @@ class Filler:
         """Count the failures since the last success. At the limit, a late success changes nothing."""
         if problem:
             self.journal.add_failure(question, problem)
+            if problem != NO_SOURCES and self.journal.failures[question] > 1 and self.journal.cells:
+                return  # it gets an error again while other rows have worked, so the cause is in this row
         with self.lock:
             if not self.is_stopped:
                 self.failures = self.failures + 1 if problem else 0

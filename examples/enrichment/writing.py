@@ -2,6 +2,7 @@
 
 import hashlib
 import re
+from urllib.parse import quote
 
 NUMBER = r"-?[0-9][0-9.,]*(?:e[+-]?[0-9]+)?"
 FORMULA_SIGNS = ("=", "+", "-", "@")
@@ -51,5 +52,7 @@ def escape_formulas(text, delimiter):
     """
     breaks = ",;\r\n".replace(delimiter, "")
     formula = rf'[ "]*=|"*(?!{NUMBER}(?:$|[{breaks}]))[+@-]'
+    if re.fullmatch(r"https?://\S+", text):  # an apostrophe would break the link
+        return re.sub(rf"[{breaks}](?={formula})", lambda sign: quote(sign[0]), text)
     text = re.sub(rf"(?<=[{breaks}])(?={formula})", "'", text)
     return f"'{text}" if text.lstrip().startswith(FORMULA_SIGNS) else text

@@ -242,8 +242,9 @@ def test_rows_that_stopped_a_run_go_last_in_the_next(emulator, table):
     emulator.responder = lambda request: None if "Lisbon" in str(request.body["messages"]) else crash
     assert "crashed" in table.enrich(*ASK, "--workers=1", "--max-failures=2", status=1)
     assert table.column("problem")[2] == "not done yet"
-    table.enrich(*ASK, "--workers=1", "--max-failures=2", status=1)
-    assert table.column("opened") == ["", "", "1966"]
+    for _ in range(2):
+        assert "Failed searches: 2." in table.enrich(*ASK, "--workers=1", "--max-failures=2")
+        assert table.column("opened") == ["", "", "1966"]
 
 
 def test_an_error_of_the_account_stops_at_once(emulator, table):
@@ -318,6 +319,13 @@ def test_no_cell_becomes_a_formula_under_the_delimiter_of_another_region(emulato
     for other in ",;":
         rows = csv.reader(io.StringIO(table.output.read_text("utf-8-sig")), delimiter=other)
         assert [cell for row in rows for cell in row if cell.startswith(tuple("=+-@"))] == []
+
+
+def test_a_url_that_could_start_a_formula_stays_a_url(emulator, table, found):
+    table.path.write_text("name;id\nA;1\n")
+    emulator.script(found({"map": "https://maps.example/@37.8,-122.4z"}))
+    table.enrich("--column=map")
+    assert table.column("map", ";") == ["https://maps.example/@37.8%2C-122.4z"]
 
 
 def test_an_edited_output_is_not_overwritten(emulator, table):
