@@ -8,8 +8,10 @@ from inspect import Parameter, Signature
 from uuid import uuid4
 
 from llama_index.core.instrumentation import get_dispatcher  # type: ignore[attr-defined]
+from llama_index.core.instrumentation.event_handlers import NullEventHandler
 from llama_index.core.instrumentation.events import BaseEvent
 from llama_index.core.instrumentation.span import active_span_id
+from llama_index.core.instrumentation.span_handlers import NullSpanHandler
 
 from shannon_search import Answer
 
@@ -42,9 +44,23 @@ class SearchTrace:
 
         A span that stayed open during a stream would become the parent of whatever its reader does.
         """
+        if not _is_traced():
+            return
         outcome = {"search_status": answer.search_status, "cached": answer.cached, "urls": urls}
         span_id, inputs = f"ShannonSearch-{uuid4()}", _INPUTS.bind(query=query)
         _dispatcher.span_enter(span_id, inputs, parent_id=self._parent_id)
         # OpenInference logs a warning for each event that names a span and is not of a class that it knows.
         _dispatcher.event(ShannonSearchEvent.model_validate({"span_id": None, "query": query, **outcome}))
         _dispatcher.span_exit(span_id, inputs, result=outcome)
+
+
+def _is_traced() -> bool:
+    """Whether a report would reach any handler other than LlamaIndex's defaults, which do nothing."""
+    dispatcher = _dispatcher
+    while True:
+        for handler in *dispatcher.event_handlers, *dispatcher.span_handlers:
+            if type(handler) not in (NullEventHandler, NullSpanHandler):
+                return True
+        if not dispatcher.propagate:
+            return False
+        dispatcher = dispatcher.parent
