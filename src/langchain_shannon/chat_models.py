@@ -35,6 +35,7 @@ from shannon_search.integration import (
     Json,
     borrow_account,
     cache_scope,
+    cache_signature,
     flatten_params,
     function_choice,
     refuse_search_tool,
@@ -154,6 +155,7 @@ class ChatShannon(ChatOptions, RunModel):
         options = borrow_account(self, self._find_run_client(), searching=bool(params.get("web_search")))
         return Call(options, wire_messages(messages), params, stream=stream, needs_finish=needs_finish)
 
+    @cache_signature
     def _generate(
         self,
         messages: list[BaseMessage],
@@ -167,6 +169,7 @@ class ChatShannon(ChatOptions, RunModel):
             generations=[ChatGeneration(message=keep_exact_calls(message_from(answer), answer))]
         )
 
+    @cache_signature
     async def _agenerate(
         self,
         messages: list[BaseMessage],

@@ -5,6 +5,7 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 
 from langchain_core.runnables import RunnableConfig, ensure_config
+from langchain_core.runnables.config import var_child_runnable_config
 
 from shannon_search import ShannonClient
 
@@ -14,7 +15,7 @@ _KEPT: ContextVar[ShannonClient | None] = ContextVar("shannon_client", default=N
 def find_client(config: RunnableConfig | None = None) -> ShannonClient | None:
     """Return the client that the config names, or else that of the run around this code."""
     # LangChain lets a call's own `configurable` replace the inherited one, which would lift a user's cap.
-    for each in (config, None) if config else (None,):
+    for each in filter(None, [config, var_child_runnable_config.get()]):
         found = ensure_config(each).get("configurable", {}).get("shannon_client")
         if isinstance(found, ShannonClient):
             return found

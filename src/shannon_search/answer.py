@@ -3,19 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
+from functools import partial
 from hashlib import blake2b
-from operator import not_
+from operator import is_, not_
 from typing import Annotated, Any, Literal
 
-from pydantic import (
-    BaseModel,
-    ConfigDict,
-    Field,
-    PlainSerializer,
-    SerializerFunctionWrapHandler,
-    model_serializer,
-    model_validator,
-)
+from pydantic import BaseModel, ConfigDict, Field, PlainSerializer, model_validator
 
 from shannon_search.pickles import fill_new_fields
 
@@ -101,7 +94,7 @@ class Citation(_Frozen):
     """The source's own words that back the claim, or a part of it."""
     reason: _Text | None = None
     """One short sentence on why the verdict is not `"supported"`."""
-    moved_from: list[int] | None = Field(default=None, exclude_if=lambda numbers: numbers is None)
+    moved_from: list[int] | None = Field(default=None, exclude_if=partial(is_, None))
     """None unless a `Gate` made this citation. It then lists the numbers that it replaced, if any."""
 
     def __hash__(self) -> int:
@@ -149,9 +142,6 @@ class Scores(_Frozen):
     """The share of citations that are supported; None if no citation counts."""
 
 
-_ALWAYS_COUNTED = ("input_tokens", "output_tokens", "total_tokens")
-
-
 class Usage(_Frozen):
     """The tokens that a request was billed. Search results count as input."""
 
@@ -161,17 +151,12 @@ class Usage(_Frozen):
     """Tokens that the model wrote."""
     total_tokens: int = 0
     """Both together."""
-    cache_read_tokens: int = 0
+    cache_read_tokens: int = Field(default=0, exclude_if=not_)
     """The part of `input_tokens` that was read from the server's prompt cache."""
-    cache_creation_tokens: int = 0
+    cache_creation_tokens: int = Field(default=0, exclude_if=not_)
     """The part of `input_tokens` that was written to that cache."""
-    reasoning_tokens: int = 0
+    reasoning_tokens: int = Field(default=0, exclude_if=not_)
     """The part of `output_tokens` that went into reasoning."""
-
-    @model_serializer(mode="wrap")
-    def _without_unreported_parts(self, dump: SerializerFunctionWrapHandler):  # type: ignore[no-untyped-def]
-        # Without a return annotation, the JSON Schema stays that of the fields.
-        return {name: count for name, count in dump(self).items() if count or name in _ALWAYS_COUNTED}
 
 
 class ToolCall(_Frozen):

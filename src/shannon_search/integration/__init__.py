@@ -77,6 +77,7 @@ from shannon_search.integration.retrieval import (
 )
 from shannon_search.integration.run_client import borrow_account, cache_scope
 from shannon_search.integration.shared_client import ClientField, HoldsClient, SearchFields, ToolBase
+from shannon_search.integration.signatures import cache_signature
 from shannon_search.options import (
     ChatOptions,
     CheckedOptions,
@@ -152,6 +153,7 @@ __all__ = [
     "borrow_account",
     "build_context",
     "cache_scope",
+    "cache_signature",
     "check_question",
     "check_tool_naming",
     "check_verifier_and_gate",

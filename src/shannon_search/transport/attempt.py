@@ -67,8 +67,10 @@ class Attempt:
 
     def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> bool:
         """Keep a connection's failure for `failure`. Raising here would chain an error that holds the key."""
+        if error is None:
+            return False
         if is_http_error(error, "HTTPStatusError"):  # from a hook of the user's own client
-            self._response = error.response  # type: ignore[union-attr]
+            self._response = error.response  # type: ignore[attr-defined]
             return True
         if not is_connection_failure(error):
             return False

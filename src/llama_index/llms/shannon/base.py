@@ -32,6 +32,7 @@ from shannon_search.integration import (
     CheckedOptions,
     ClientField,
     Json,
+    cache_signature,
     flatten_params,
     function_choice,
     refuse_unsearched,
@@ -88,12 +89,14 @@ class Shannon(ChatOptions, ClientField, StructuredPrediction):
         params = self._with_stream_options(params, stream=stream)
         return AnnouncedCall(self._connection, wire_messages(messages), params, stream=stream)
 
+    @cache_signature
     @llm_chat_callback()
     def chat(self, messages: Sequence[ChatMessage], **kwargs: Any) -> ChatResponse:
         """Answer a conversation."""
         view = take_view(kwargs)
         return view(chat_response(self._call(messages, kwargs, stream=False).answer()))
 
+    @cache_signature
     @llm_chat_callback()
     async def achat(self, messages: Sequence[ChatMessage], **kwargs: Any) -> ChatResponse:
         """Answer a conversation, asynchronously."""

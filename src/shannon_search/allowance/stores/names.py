@@ -3,8 +3,10 @@
 import hashlib
 import hmac
 from datetime import UTC, datetime, timedelta
+from functools import lru_cache
 
 
+@lru_cache(maxsize=64)
 def account_id(api_key: str, base_url: str) -> str:
     """Name an account without giving its key away."""
     return hashlib.sha256(f"{base_url}\n{api_key}".encode()).hexdigest()
