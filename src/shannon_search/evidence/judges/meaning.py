@@ -66,7 +66,7 @@ def _find_exchanged_word(claim: Terms, sentence: Terms) -> str | None:
         neighbours = _neighbours(ours, place)
         shared = [len(neighbours & each) for each in their_neighbours]
         # A word that is elsewhere in the sentence may still be exchanged: "sales rose while profits fell".
-        if term.is_value or any(count for count, key in zip(shared, theirs, strict=True) if key == term.key):
+        if any(count for count, key in zip(shared, theirs, strict=True) if key == term.key):
             continue
         for other, count in zip(sentence, shared, strict=True):
             is_only_change = new == [term] and other in old and (count == len(neighbours) or len(old) == 1)
@@ -106,16 +106,12 @@ def _find_roles(terms: Terms, verb: int, other: Terms) -> dict[str, tuple[bool, 
     """
     shared, following = {term.key for term in other}, terms[verb + 1 :]
     reach = _NEAR if terms[verb].link in ("be", ",") else 1
-    has_agent = any(term.link == "by" and term.kind != "year" for term in following[:reach])
+    has_agent = any(term.link == "by" for term in following[:reach])
     is_passive = has_agent or (terms[verb].link == "be" and terms[verb].is_past_form)
     before, after = ([it for it in side if it.key in shared] for side in (terms[:verb], following))
     near = [(term, not is_passive) for term in before[-_NEAR:]]
     # "A merged with B" has no roles, though "replaced A with B" has.
-    near += [
-        (term, has_agent)
-        for at, term in enumerate(after[:_NEAR])
-        if term.link != "be" and (at or term.link != "with")
-    ]
+    near += [(term, has_agent) for at, term in enumerate(after[:_NEAR]) if at or term.link != "with"]
     keys = [term.key for term in terms]
     roles = {
         term.key: (acts, "" if term.link in ("by", ",", "be") else term.link)
@@ -123,7 +119,7 @@ def _find_roles(terms: Terms, verb: int, other: Terms) -> dict[str, tuple[bool, 
         if keys.count(term.key) == 1 and term.kind in ("word", "name") and term.link not in ("and", "or")
     }
     has_own_object = any(_can_be_object(term) and term.key not in shared for term in following[:1])
-    if not has_agent and (is_passive or has_own_object):
+    if is_passive or has_own_object:
         roles[""] = is_passive, ""
     return roles
 
