@@ -16,7 +16,7 @@ from langchain_shannon.cited_stream import as_only_chunk, closing_chunk, join_ch
 from langchain_shannon.documents import passages_from
 from langchain_shannon.messages import with_citations
 from langchain_shannon.messages.revising import with_text, with_tokens_of
-from langchain_shannon.unstreamed import unstreamed
+from langchain_shannon.unstreamed import hide_tokens
 from langchain_shannon.writers import find_models, has_searched, will_search
 from shannon_search import Answer
 from shannon_search.integration import (
@@ -226,7 +226,7 @@ class CitedChain(Runnable[LanguageModelInput, AIMessage]):
         return _finish(reply, await self._verifier.averify(answer) if self._verifier else answer, context)
 
     def _for_writer(self, config: RunnableConfig) -> RunnableConfig:
-        return merge_configs(unstreamed(config) if self._gate else config, {"tags": [WRITER_TAG]})
+        return merge_configs(hide_tokens(config) if self._gate else config, {"tags": [WRITER_TAG]})
 
 
 def _describe_sources(context: Context) -> Json:

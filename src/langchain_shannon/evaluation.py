@@ -8,7 +8,7 @@ from langchain_core.messages import BaseMessage, messages_from_dict
 
 from langchain_shannon.messages import answer_from
 from langchain_shannon.messages.findings import with_passages
-from langchain_shannon.unstreamed import unstreamed
+from langchain_shannon.unstreamed import hide_tokens
 from langchain_shannon.writers import will_search
 from shannon_search import Answer
 from shannon_search.integration import SEARCHING_JUDGE, Json, make_judge, report_schema, verifier_or_default
@@ -54,7 +54,7 @@ class ModelJudge:
         return self._judge.check_many(pairs)
 
     def _ask(self, messages: list[tuple[str, str]]) -> object:
-        return self._model.invoke(messages, unstreamed())
+        return self._model.invoke(messages, hide_tokens())
 
 
 def citation_evaluator(verifier: "Verifier | None" = None) -> Callable[[Json], Json]:

@@ -1,13 +1,13 @@
 """`shannon_client` in a run's config: another key or user for that run."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager
 from contextvars import ContextVar
 
 from langchain_core.runnables import RunnableConfig, ensure_config
 from langchain_core.runnables.config import var_child_runnable_config
 
 from shannon_search import ShannonClient
+from shannon_search.integration import set_for_block
 
 _KEPT: ContextVar[ShannonClient | None] = ContextVar("shannon_client", default=None)
 
@@ -32,11 +32,6 @@ def kept_client() -> ShannonClient | None:
     return _KEPT.get()
 
 
-@contextmanager
-def keep_client(config: RunnableConfig | None) -> Iterator[None]:
+def keep_client(config: RunnableConfig | None) -> AbstractContextManager[None]:
     """Have `find_client` give the config's client to all in a block that name none of their own."""
-    token = _KEPT.set(find_client(config))
-    try:
-        yield
-    finally:
-        _KEPT.reset(token)
+    return set_for_block(_KEPT, find_client(config))

@@ -12,7 +12,7 @@ from shannon_search.answer import Answer, Citation, Source
 from shannon_search.citations.read.claims import best_citation
 from shannon_search.citations.read.markers import MAX_NUMBER
 from shannon_search.citations.rewrite.pipeline import renumber
-from shannon_search.citations.sources import identity, merge_by_number, parse_source
+from shannon_search.citations.sources import drop_text, identity, merge_by_number, parse_source
 from shannon_search.extraction import Cited, Extraction, FieldCitation
 from shannon_search.extraction.cited import resolve_cited
 from shannon_search.forks import ProcessLock
@@ -37,7 +37,7 @@ def _validate_sources(sources: list[Source]) -> list[Source]:
         raise ValueError(
             "A bibliography's sources must have distinct URLs or keys and be numbered 1, 2, 3, ..."
         )
-    return [source.model_copy(update={"text": None}) if source.text else source for source in sources]
+    return list(map(drop_text, sources))
 
 
 @dataclass
@@ -156,17 +156,21 @@ class Bibliography(BaseModel):
         Raises:
             ExtractionError: Without its markers, the data no longer fits its schema.
         """
-        with _LOCK:
-            sources = [source for source in self.sources if not source.url.startswith(RESERVED)]
+        sources = list(self._by_number().values())
         return Answer.from_text(text, sources) if isinstance(text, str) else resolve_cited(text, sources)
 
+    def _by_number(self) -> dict[int, Source]:
+        """Return the sources, without the placeholders of reserved numbers."""
+        with _LOCK:
+            return {source.number: source for source in self.sources if not source.url.startswith(RESERVED)}
+
     def _enter(self, sources: list[Source]) -> list[Source]:
-        with self._editing() as index:
+        with self._edit_index() as index:
             return [index.enter(source) for source in sources]
 
     def _adopt(self, sources: list[Source]) -> list[Source]:
         """Like `_enter`, but a new source keeps its number if that is free. Numbers left out are reserved."""
-        with self._editing() as index:
+        with self._edit_index() as index:
             for source in sorted(sources, key=lambda source: source.number):
                 if 0 < source.number - len(index.sources) <= MAX_NUMBER and not index.find(source):
                     index.reserve(source.number - 1)
@@ -178,11 +182,11 @@ class Bibliography(BaseModel):
             return dict(self._current_index().readers)
 
     def _reserve(self, highest: int) -> None:
-        with self._editing() as index:
+        with self._edit_index() as index:
             index.reserve(highest)
 
     @contextmanager
-    def _editing(self) -> Iterator[_Index]:
+    def _edit_index(self) -> Iterator[_Index]:
         with _LOCK:
             index = self._current_index()
             yield index

@@ -70,11 +70,11 @@ class ShannonClient(ConnectionOptions):
 
         The last event holds the answer. Closing the iterator closes the connection.
         """
-        return _events(search_call(self, query, params, stream=True), _searched_text(query))
+        return _events(search_call(self, query, params, stream=True), _find_query_text(query))
 
     def asearch_events(self, query: Query, **params: Unpack[CallKwargs]) -> AsyncGenerator[Event]:
         """Like `search_events`, asynchronously."""
-        return _aevents(search_call(self, query, params, stream=True), _searched_text(query))
+        return _aevents(search_call(self, query, params, stream=True), _find_query_text(query))
 
     def extract(self, query: Query, schema: type[_T], **params: Unpack[CallKwargs]) -> Extraction[_T]:
         """Fill a schema from one search, with the sources of each value.
@@ -176,7 +176,7 @@ async def _atext_and_answer(call: Call) -> AsyncGenerator[str | Answer]:
                 yield item
 
 
-def _searched_text(query: Query) -> str:
+def _find_query_text(query: Query) -> str:
     return query if isinstance(query, str) else query_of(query)
 
 

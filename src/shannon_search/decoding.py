@@ -5,7 +5,7 @@ from codecs import BOM_UTF16_BE, BOM_UTF16_LE
 from bs4 import UnicodeDammit
 
 
-def decoded(data: bytes, what: str) -> str:
+def decode_text(data: bytes, what: str) -> str:
     """Return the text of a file or of standard input, which `what` names in the error."""
     if data in (b"", BOM_UTF16_LE, BOM_UTF16_BE):
         return ""

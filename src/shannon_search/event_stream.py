@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from shannon_search.answer import Answer, Source, well_formed
 from shannon_search.citations.read.resolve import for_text
 from shannon_search.citations.read.stream import MarkerStream
-from shannon_search.citations.sources import identity
+from shannon_search.citations.sources import drop_text, identity
 from shannon_search.events import (
     AnswerEvent,
     CitationEvent,
@@ -102,7 +102,7 @@ class EventStream:
         for source in sources:
             if not self._was_sent(source):
                 self._sent[source.number] = source
-                events.append(SourceEvent(source=_without_text(source)))
+                events.append(SourceEvent(source=drop_text(source)))
         return events
 
     def _was_sent(self, source: Source) -> bool:
@@ -110,13 +110,9 @@ class EventStream:
         return sent is source or (sent is not None and identity(sent) == identity(source))
 
 
-def _without_text(source: Source) -> Source:
-    return source.model_copy(update={"text": None}) if source.text else source
-
-
 def _prepare_answer(answer: Answer) -> Answer:
     """Return the answer without private text, and with the text that its pieces join to."""
     text = well_formed(answer.text)
     if len(text) != len(answer.text):  # two halves of a character have become one, so the markers moved
         answer = for_text(answer, text)
-    return answer.model_copy(update={"text": text, "sources": list(map(_without_text, answer.sources))})
+    return answer.model_copy(update={"text": text, "sources": list(map(drop_text, answer.sources))})

@@ -53,29 +53,29 @@ class Observer(ShannonCallbackHandler):
             self._outcome.is_interrupted = True
         elif not self._request and isinstance(chunk, str | AIMessage):
             # A chain that is left here reads its model to the end. So let the model's next token stop it.
-            with self._running(), suppress(CancelledError):
+            with self._lock_or_stop(), suppress(CancelledError):
                 self._relay.send(self._stream.add_text(str(chunk if isinstance(chunk, str) else chunk.text)))
 
     def on_finish(self) -> None:
         """Send the answer."""
-        with self._running():
+        with self._lock_or_stop():
             self._relay.send(self._stream.finish(self._outcome.answer()))
 
     def on_chain_start(self, serialized: dict[str, Any], inputs: Any, **run: Any) -> None:
         """Note its place."""
-        with self._running():
+        with self._lock_or_stop():
             self._places.start_chain(run)
 
     def on_chain_end(self, outputs: Any, **run: Any) -> None:
         """Note its output."""
-        with self._running():
+        with self._lock_or_stop():
             self._places.end_chain(run)
             if not self._places.around(run).is_in_tool:
                 self._outcome.note_output(outputs)
 
     def on_tool_start(self, serialized: dict[str, Any], input_str: str, **run: Any) -> None:
         """Note its place."""
-        with self._running():
+        with self._lock_or_stop():
             self._places.start_tool(run)
 
     def on_retriever_start(self, serialized: dict[str, Any], query: str, **run: Any) -> None:
@@ -84,17 +84,17 @@ class Observer(ShannonCallbackHandler):
 
     def on_tool_end(self, output: Any, **run: Any) -> None:
         """Send the sources that it has found."""
-        with self._running():
+        with self._lock_or_stop():
             self._send_found_sources(self._places.of(run))
 
     def on_search_start(self, query: str, *, run_id: UUID, **run: Any) -> None:
         """Send the search."""
-        with self._running():
+        with self._lock_or_stop():
             self._relay.send(self._stream.start_search(query))
 
     def on_custom_event(self, name: str, data: Any, **run: Any) -> None:
         """Send the sources of a cited chain."""
-        with self._running():
+        with self._lock_or_stop():
             place = self._places.of(run)
             if name == SOURCES_EVENT and not (place.is_in_tool or place.is_parallel):
                 sources = [Source.model_validate(each) for each in data["sources"]]
@@ -105,7 +105,7 @@ class Observer(ShannonCallbackHandler):
         self, serialized: dict[str, Any], messages: list[list[BaseMessage]], **run: Any
     ) -> None:
         """Decide whether the model's text is shown."""
-        with self._running():
+        with self._lock_or_stop():
             place, request = self._places.around(run), writing.CURRENT.get()
             if WRITER_TAG in (run.get("tags") or ()):
                 request = writing.Writing(list_sources=lambda: place.chain_sources)
@@ -127,7 +127,7 @@ class Observer(ShannonCallbackHandler):
 
     def on_llm_end(self, response: LLMResult, **run: Any) -> None:
         """Send the sources of a tool's search, or note a reply."""
-        with self._running():
+        with self._lock_or_stop():
             generation = response.generations[0][0]
             place = self._places.around(run)
             if place.is_in_tool:
@@ -165,7 +165,7 @@ class Observer(ShannonCallbackHandler):
             self._relay.send(self._stream.add_sources(place.scope.findings.sources))
 
     @contextmanager
-    def _running(self) -> Iterator[None]:
+    def _lock_or_stop(self) -> Iterator[None]:
         with self._lock:
             # A writer is stopped at its next token. Stopping a step after it would leave its connection open.
             if self._writer is None:

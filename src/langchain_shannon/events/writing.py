@@ -1,7 +1,6 @@
 """How the middleware says which model call writes the answer, and from which sources."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Sequence
 from contextvars import ContextVar
 from dataclasses import dataclass
 
@@ -10,6 +9,7 @@ from langchain_core.messages import BaseMessage
 from shannon_search import Source
 
 CURRENT: ContextVar["Writing | None"] = ContextVar("shannon_writing", default=None)
+"""The request that the model calls in a block answer."""
 
 
 @dataclass
@@ -21,15 +21,6 @@ class Writing:
     list_sources: Callable[[], Iterable[Source]] = list
     """Returns all that the reply may cite. It is called only if someone watches."""
     has_reply: bool = False
-
-    @contextmanager
-    def entered(self) -> Iterator[None]:
-        """Be the request of the model calls in a block."""
-        token = CURRENT.set(self)
-        try:
-            yield
-        finally:
-            CURRENT.reset(token)
 
     def is_answered_by(self, prompt: Sequence[BaseMessage]) -> bool:
         """Whether a call with this prompt is the writer's, a retry or a fallback, rather than a judge's."""

@@ -4,8 +4,7 @@ When that tool runs again, LangGraph returns the subagent's stored result and ru
 callback sees it go by.
 """
 
-from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager
 from contextvars import ContextVar
 from typing import Any
 
@@ -14,7 +13,7 @@ from langchain_core.tracers.context import register_configure_hook
 
 from langchain_shannon.messages.findings import findings_of, sources_on
 from langchain_shannon.middleware.state import BIBLIOGRAPHY, MARKERS
-from shannon_search.integration import Run, current_scope, new_run_id
+from shannon_search.integration import Run, current_scope, new_run_id, set_for_block
 
 
 class _Watcher(BaseCallbackHandler):
@@ -38,11 +37,6 @@ _WATCHER: ContextVar[_Watcher | None] = ContextVar("shannon_subagent_watcher", d
 register_configure_hook(_WATCHER, inheritable=True, handle_class=_Watcher)
 
 
-@contextmanager
-def admitting_finished_subagents() -> Iterator[None]:
+def admit_finished_subagents() -> AbstractContextManager[None]:
     """Let each such subagent inside a block join the team of the current tool call."""
-    token = _WATCHER.set(_Watcher())
-    try:
-        yield
-    finally:
-        _WATCHER.reset(token)
+    return set_for_block(_WATCHER, _Watcher())

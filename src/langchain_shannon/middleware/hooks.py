@@ -11,7 +11,7 @@ from langgraph.runtime import Runtime
 from langgraph.types import Command
 
 from langchain_shannon.cited_tools import CitedTool
-from langchain_shannon.middleware.finished_subagents import admitting_finished_subagents
+from langchain_shannon.middleware.finished_subagents import admit_finished_subagents
 from langchain_shannon.middleware.model_step import ModelStep
 from langchain_shannon.middleware.results import limit_message, with_scope_findings
 from langchain_shannon.middleware.second_numbering import refuse_second_numbering
@@ -163,7 +163,7 @@ class ShannonMiddleware(AgentMiddleware[CitedState, Any, Any]):
     ) -> _ToolResult:
         """Give the searches and the agents inside a tool the thread's numbering and the run's limits."""
         scope = self._scope_for(request)
-        with scope.entered(), admitting_finished_subagents(), keep_client(_config_of(request)):
+        with scope.enter(), admit_finished_subagents(), keep_client(_config_of(request)):
             try:
                 result = handler(request)
             except RunLimitError as error:
@@ -175,7 +175,7 @@ class ShannonMiddleware(AgentMiddleware[CitedState, Any, Any]):
     ) -> _ToolResult:
         """Like `wrap_tool_call`, asynchronously."""
         scope = self._scope_for(request)
-        with scope.entered(), admitting_finished_subagents(), keep_client(_config_of(request)):
+        with scope.enter(), admit_finished_subagents(), keep_client(_config_of(request)):
             try:
                 result = await handler(request)
             except RunLimitError as error:

@@ -1,7 +1,7 @@
 """One model step of an agent. Under a gate, it may take several calls."""
 
 from collections.abc import Awaitable, Callable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from typing import TYPE_CHECKING, Any
 
 from cachetools import LRUCache
@@ -10,15 +10,15 @@ from langchain_core.messages import AIMessage, BaseMessage, convert_to_messages
 from langgraph.errors import GraphBubbleUp
 
 from langchain_shannon.errors import as_model_errors
-from langchain_shannon.events.writing import Writing
+from langchain_shannon.events.writing import CURRENT, Writing
 from langchain_shannon.messages.findings import with_passages
 from langchain_shannon.messages.revising import with_text, with_tokens_of
 from langchain_shannon.middleware.reconciling import prepare_for_model
 from langchain_shannon.middleware.replies import Reply
 from langchain_shannon.middleware.thread import Thread
-from langchain_shannon.unstreamed import unstreamed_calls
+from langchain_shannon.unstreamed import hide_tokens_in_block
 from shannon_search import Answer, Source, UnsupportedAnswerError
-from shannon_search.integration import TEAM_LOCK, Drafts, Feedback
+from shannon_search.integration import TEAM_LOCK, Drafts, Feedback, set_for_block
 
 if TYPE_CHECKING:
     from shannon_search.evidence import Gate
@@ -45,36 +45,36 @@ class ModelStep:
 
     def call(self, handler: Handler, feedback: Feedback = ()) -> Reply:
         """Call the model once."""
-        with self._writing().entered():
+        with self._announce_writer():
             return self._read(handler(self._make_request(feedback)))
 
     async def acall(self, handler: AsyncHandler, feedback: Feedback = ()) -> Reply:
         """Like `call`, asynchronously."""
-        with self._writing().entered():
+        with self._announce_writer():
             return self._read(await handler(self._make_request(feedback)))
 
     def write(self, handler: Handler, gate: "Gate") -> ModelResponse[Any]:
         """Call the model until it calls tools, or its answer is final for the gate."""
 
         def ask(feedback: Feedback) -> tuple[Reply, Answer | None]:
-            with unstreamed_calls():
+            with hide_tokens_in_block():
                 return self._add_passages(self.call(handler, feedback))
 
-        with self._gating(gate) as drafts:
+        with self._open_drafts(gate) as drafts:
             return self._conclude(drafts, *drafts.write(ask))
 
     async def awrite(self, handler: AsyncHandler, gate: "Gate") -> ModelResponse[Any]:
         """Like `write`, asynchronously."""
 
         async def ask(feedback: Feedback) -> tuple[Reply, Answer | None]:
-            with unstreamed_calls():
+            with hide_tokens_in_block():
                 return self._add_passages(await self.acall(handler, feedback))
 
-        with self._gating(gate) as drafts:
+        with self._open_drafts(gate) as drafts:
             return self._conclude(drafts, *await drafts.awrite(ask))
 
-    def _writing(self) -> Writing:
-        return Writing(self._request.messages, lambda: self._find_citable().values())
+    def _announce_writer(self) -> AbstractContextManager[None]:
+        return set_for_block(CURRENT, Writing(self._request.messages, lambda: self._find_citable().values()))
 
     def _read(self, response: ModelResponse[Any]) -> Reply:
         return Reply(response, self._thread, self._history, self._find_citable())
@@ -94,7 +94,7 @@ class ModelStep:
         return self._request.override(messages=messages)
 
     @contextmanager
-    def _gating(self, gate: "Gate") -> Iterator[Drafts[Reply]]:
+    def _open_drafts(self, gate: "Gate") -> Iterator[Drafts[Reply]]:
         if self._request.response_format is not None:
             raise ValueError("A gate works on prose. With a response_format, use verifier= in its place.")
         try:

@@ -21,12 +21,12 @@ from shannon_search.integration import (
     TOOL_NAME,
     Findings,
     MarkerMemory,
+    drop_text,
     final_answer,
     for_text,
     may_hold_markers,
     numbers_in,
     resolve_cited,
-    without_passages,
 )
 
 _TOO_LATE = "No search was made, since the final answer came in the same reply."
@@ -80,15 +80,15 @@ class Reply:
         markers = MarkerMemory.of(written_in(message), {source.number: source for source in self._cited})
         self._thread.note_reply(Findings(sources=self._cited, markers=markers))
         if self.answer:
-            answer = without_passages(verified if isinstance(verified, Answer) else self.answer)
+            answer = verified if isinstance(verified, Answer) else self.answer
+            answer = answer.model_copy(update={"sources": list(map(drop_text, answer.sources))})
             message, *results = _add_answer(self._response, answer)
             if isinstance(self._response.structured_response, Cited) and isinstance(message, AIMessage):
                 message = with_extraction(
                     message, answer, verified if isinstance(verified, Extraction) else None
                 )
         else:
-            cited = [source.model_copy(update={"text": None}) for source in self._cited]
-            message = with_findings(message, Findings(sources=cited))
+            message = with_findings(message, Findings(sources=list(map(drop_text, self._cited))))
         if not (update := self._thread.update_after_reply()):
             return replace(self._response, result=[message, *results])
         response = _ResponseWithUpdate([message, *results], self._response.structured_response)

@@ -17,9 +17,10 @@ from shannon_search.agents.marker_memory import (
 from shannon_search.agents.numbering import Run, final_answer, new_run_id, search_status_of
 from shannon_search.agents.search_web import SearchResult
 from shannon_search.answer import Answer, Source
-from shannon_search.bibliography import READER, RESERVED, Bibliography
+from shannon_search.bibliography import READER, Bibliography
 from shannon_search.citations.read.markers import Marker
 from shannon_search.citations.rewrite.disarming import translate_markers
+from shannon_search.context_variables import set_for_block
 
 _SOURCE_LINE = re.compile(r"^\[(\d{1,6})\] (?:.* - )?(\S+)$", re.MULTILINE)
 
@@ -63,13 +64,12 @@ class Ledger:
         self._find_shared_numbers()  # before this thread is given any of them again
 
     @contextmanager
-    def numbering(self) -> Iterator[None]:
+    def number_privately(self) -> Iterator[None]:
         """Count the numbers that a block is given as known to this thread alone."""
-        token = READER.set(self._records.thread)
         try:
-            yield
+            with set_for_block(READER, self._records.thread):
+                yield
         finally:
-            READER.reset(token)
             self._find_shared_numbers()
 
     def dump_records(self) -> dict[str, Any]:
@@ -83,7 +83,7 @@ class Ledger:
 
     def sources(self) -> dict[int, Source]:
         """Return the sources by number."""
-        return {each.number: each for each in self.bibliography.sources if not each.url.startswith(RESERVED)}
+        return self.bibliography._by_number()
 
     def citable_sources(self) -> list[Source]:
         """Return the sources whose number has no other meaning."""

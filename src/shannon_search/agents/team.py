@@ -93,7 +93,7 @@ class Team:
         """Return the sources by number."""
         if self._bibliography is None:
             return _StoredSources(self._stored)
-        return {each.number: each for each in self.bibliography.sources if not each.url.startswith(RESERVED)}
+        return self.bibliography._by_number()
 
     def adopt(self, sources: Sequence[Mapping[str, Any]]) -> list[int]:
         """Take in dumped sources that were numbered elsewhere, and return the number of each here.

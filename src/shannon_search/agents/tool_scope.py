@@ -15,6 +15,8 @@ from shannon_search.agents.numbering import Run, count_own_searches, count_team_
 from shannon_search.agents.team import LOCK, Team, list_sources
 from shannon_search.answer import Source
 from shannon_search.call import NEW_BUDGET
+from shannon_search.citations.sources import drop_text
+from shannon_search.context_variables import set_for_block
 from shannon_search.errors import SearchLimitError
 
 
@@ -82,14 +84,10 @@ class ToolScope:
         )
 
     @contextmanager
-    def entered(self) -> Iterator[None]:
+    def enter(self) -> Iterator[None]:
         """Be the `current_scope` of a block, and of the tasks and threads that copy its context."""
-        scope_token, budget_token = _CURRENT.set(self), NEW_BUDGET.set(partial(_SearchBudget, self))
-        try:
+        with set_for_block(_CURRENT, self), set_for_block(NEW_BUDGET, partial(_SearchBudget, self)):
             yield
-        finally:
-            _CURRENT.reset(scope_token)
-            NEW_BUDGET.reset(budget_token)
 
     def admit(
         self, run: Run, bibliography: Mapping[str, Any] | None, markers: Mapping[str, Any] | None
@@ -121,7 +119,7 @@ class ToolScope:
 
     def note_sources(self, sources: Iterable[Source]) -> None:
         """Note sources that are in the team's numbering."""
-        self.note(Findings(sources=[source.model_copy(update={"text": None}) for source in sources]))
+        self.note(Findings(sources=list(map(drop_text, sources))))
 
     def _with_outer_scopes(self) -> Iterator["ToolScope"]:
         yield self

@@ -16,6 +16,11 @@ def identity(source: Source) -> tuple[str, str]:
     return ("key", source.key) if source.key else ("url", page_key(source.url))
 
 
+def drop_text(source: Source) -> Source:
+    """Return the source without its `text`, which may be private."""
+    return source.model_copy(update={"text": None}) if source.text else source
+
+
 def parse_source(given: GivenSource, position: int, *, keep_number: bool = False) -> Source:
     """Return a source, or raise if nothing says which one it is.
 

@@ -20,14 +20,14 @@ def set_encodings() -> None:
 
 def read_question() -> str:
     """Return the text on standard input."""
-    from shannon_search.decoding import decoded  # slow to load, and most runs read nothing
+    from shannon_search.decoding import decode_text  # slow to load, and most runs read nothing
 
     data = sys.stdin.buffer.read(MAX_QUESTION_BYTES + 1)
     if len(data) > MAX_QUESTION_BYTES:
         raise ValueError(
             f"The question on standard input is past the limit of {MAX_QUESTION_BYTES >> 20} MiB."
         )
-    return "\n".join(decoded(data, "Standard input").splitlines()).strip()
+    return "\n".join(decode_text(data, "Standard input").splitlines()).strip()
 
 
 def tell(message: str) -> None:

@@ -99,15 +99,15 @@ def _facts(value: Any, outer: Fact, peers: tuple[str, ...] = ()) -> Iterator[Fac
         yield from (outer._replace(value=leaf) for _, leaf in leaves(value))
         return
     # The caller's subject outranks a field such as `company`, which is then a value like any other.
-    key, name = (None, "") if outer.is_subject_given and not outer.path else _naming(outer.path, parts)
+    key, name = (None, "") if outer.is_subject_given and not outer.path else _find_name(outer.path, parts)
     inner = Fact(outer.path, None, None, name, peers, _is_item(outer.path)) if name else outer
-    names = (_naming((*outer.path, step), parts_of(part) or {})[1] for step, part in parts.items())
+    names = (_find_name((*outer.path, step), parts_of(part) or {})[1] for step, part in parts.items())
     named = tuple(filter(None, names))
     for step, part in parts.items():
         yield from _facts(part, (outer if step == key else inner)._replace(path=(*outer.path, step)), named)
 
 
-def _naming(path: Path, parts: Mapping[str | int, Any]) -> tuple[str | None, str]:
+def _find_name(path: Path, parts: Mapping[str | int, Any]) -> tuple[str | None, str]:
     """Return the field that names an object, if one does, and the name."""
     texts = {key: part for key, part in parts.items() if isinstance(key, str) and type(part) is str and part}
     for pattern in _NAMING:

@@ -59,7 +59,9 @@ class Shape:
     def part(self, step: Step) -> "Shape":
         """Return the shape of a list's item, or of a field by its Python name."""
         nodes = [form["properties"][step] for form in self._forms if step in form.get("properties", ())]
-        return Shape(self._root, nodes or [node for form in self._forms for node in _unnamed(form, step)])
+        return Shape(
+            self._root, nodes or [node for form in self._forms for node in _find_item_schemas(form, step)]
+        )
 
     def declares(self, step: Step) -> bool:
         """Whether `step` is a field, rather than a position or a free key."""
@@ -134,7 +136,7 @@ class Shape:
                     yield from self._expand(member, followed)
 
 
-def _unnamed(form: Json, step: Step) -> list[Any]:
+def _find_item_schemas(form: Json, step: Step) -> list[Any]:
     """Return the schemas for a list's item, or for the value of a key that is not a field."""
     if isinstance(step, str):
         return [form.get("additionalProperties"), *form.get("patternProperties", {}).values()]

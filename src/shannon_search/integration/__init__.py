@@ -30,10 +30,11 @@ from shannon_search.agents.tool_scope import Findings, RunLimitError, ToolScope,
 from shannon_search.allowance.no_sources import warn_the_caller
 from shannon_search.call import Call
 from shannon_search.citations.grading import find_failures
-from shannon_search.citations.read.markers import Marker
 from shannon_search.citations.read.resolve import for_text
 from shannon_search.citations.read.thinking import after_thinking
 from shannon_search.citations.rewrite.disarming import disarm_markers, translate_markers
+from shannon_search.citations.sources import drop_text
+from shannon_search.context_variables import set_for_block
 from shannon_search.event_stream import EventStream
 from shannon_search.extraction.cited import resolve_cited
 from shannon_search.extraction.filling import extraction_from
@@ -64,7 +65,6 @@ from shannon_search.integration.message_form import (
     restore_answer,
     restore_result,
     was_edited,
-    without_passages,
 )
 from shannon_search.integration.relay import Relay, arelay_events, relay_events
 from shannon_search.integration.retrieval import (
@@ -122,7 +122,6 @@ __all__ = [
     "HoldsClient",
     "Json",
     "Ledger",
-    "Marker",
     "MarkerMemory",
     "OnSearchLimit",
     "Passage",
@@ -161,6 +160,7 @@ __all__ = [
     "current_scope",
     "disarm_markers",
     "documents_by_source",
+    "drop_text",
     "dump_result",
     "extraction_from",
     "final_answer",
@@ -199,10 +199,10 @@ __all__ = [
     "schema_of",
     "search_result",
     "search_status_of",
+    "set_for_block",
     "translate_markers",
     "verifier_or_default",
     "warn_the_caller",
     "was_edited",
     "was_filtered_out",
-    "without_passages",
 ]

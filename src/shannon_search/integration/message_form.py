@@ -61,12 +61,6 @@ def dump_result(result: Answer, content: str) -> dict[str, Any]:
     return {**fields, "passages": {"format": 1, "by_key": pointers}} if pointers else fields
 
 
-def without_passages(answer: Answer) -> Answer:
-    """Return the answer without its sources' `text`."""
-    sources = [each.model_copy(update={"text": None}) if each.text else each for each in answer.sources]
-    return answer.model_copy(update={"sources": sources})
-
-
 def restore_result(content: str, fields: Mapping[str, Any]) -> Answer:
     """Undo `dump_result`. A passage that has been edited or cut from `content` has no `text`."""
     if "passages" not in fields:

@@ -11,6 +11,7 @@ from pydantic import Field, field_validator, model_validator
 
 from shannon_search.allowance.no_sources import warn_the_caller
 from shannon_search.answer import Answer
+from shannon_search.context_variables import set_for_block
 from shannon_search.errors import NoSourcesWarning, SearchLimitError
 from shannon_search.integration.documents import SourceDocument, documents_by_url
 from shannon_search.options import CheckedOptions
@@ -59,11 +60,8 @@ class RetrievalOptions(CheckedOptions):
 def count_web_documents() -> Iterator[list[int]]:
     """Collect how many documents each web retrieval gives, even from inside another retriever."""
     counts: list[int] = []
-    token = _COUNTS.set(counts)
-    try:
+    with set_for_block(_COUNTS, counts):
         yield counts
-    finally:
-        _COUNTS.reset(token)
 
 
 def retrieve(searcher: Searcher, options: RetrievalOptions, query: str) -> list[SourceDocument]:

@@ -11,12 +11,12 @@ from shannon_search.options.domains import Domains
 
 def warn_of_mistaken_fields(fields: Iterable[str]) -> None:
     """Warn of each field of a request that looks like one of our options, and does not act as it."""
-    for message in filter(None, map(_warning_for, fields)):
+    for message in filter(None, map(_describe_mistake, fields)):
         warn_the_caller(message, UserWarning)
 
 
 @lru_cache(maxsize=256)
-def _warning_for(name: object) -> str | None:
+def _describe_mistake(name: object) -> str | None:
     if name in Domains.model_fields:
         return (
             f"The field {name!r} is sent as it is, and filters nothing. It is an option of the tools, the "

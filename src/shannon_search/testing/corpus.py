@@ -9,7 +9,7 @@ from pathlib import Path
 
 import sentencex
 
-from shannon_search.decoding import decoded
+from shannon_search.decoding import decode_text
 from shannon_search.forks import lock_that_forks_wait_for
 
 SUFFIXES = (".md", ".markdown", ".txt")
@@ -71,7 +71,7 @@ def read_page(path: Path, name: str) -> Page:
     """Read a text or Markdown file. Its first heading, or else its name, is its title."""
     if path.stat().st_size > MAX_FILE_BYTES:
         raise ValueError(f"it is larger than {MAX_FILE_BYTES >> 20} MiB")
-    lines = unicodedata.normalize("NFC", decoded(path.read_bytes(), "it")).splitlines()
+    lines = unicodedata.normalize("NFC", decode_text(path.read_bytes(), "it")).splitlines()
     title = None
     paragraphs = [""]
     for line in _FRONT_MATTER.sub("", "\n".join(" ".join(line.split()) for line in lines)).split("\n"):

@@ -1,24 +1,19 @@
 """Telling the code around a search that it starts. LlamaIndex's own events do not say which calls search."""
 
-from collections.abc import AsyncGenerator, Callable, Generator, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import AsyncGenerator, Callable, Generator, Sequence
+from contextlib import AbstractContextManager
 from contextvars import ContextVar
 
 from llama_index.llms.shannon.tracing import SearchTrace
 from shannon_search import Answer
-from shannon_search.integration import Call, ConnectionOptions, Delta, Json, query_of
+from shannon_search.integration import Call, ConnectionOptions, Delta, Json, query_of, set_for_block
 
 _LISTENER: ContextVar[Callable[[str], None] | None] = ContextVar("shannon_search_listener", default=None)
 
 
-@contextmanager
-def listen_for_searches(listener: Callable[[str], None]) -> Iterator[None]:
+def listen_for_searches(listener: Callable[[str], None]) -> AbstractContextManager[None]:
     """Call `listener` with the query of each search in the block, on the thread that searches."""
-    token = _LISTENER.set(listener)
-    try:
-        yield
-    finally:
-        _LISTENER.reset(token)
+    return set_for_block(_LISTENER, listener)
 
 
 def announce_search(query: str) -> None:

@@ -86,7 +86,7 @@ def references_to(reading: Reading, numbers: Collection[int]) -> list[Span]:
     return written_references(reading, is_chosen)
 
 
-def erasures(reading: Reading, spans: Iterable[Span], kept_markers: Sequence[Span]) -> list[Edit]:
+def erase_spans(reading: Reading, spans: Iterable[Span], kept_markers: Sequence[Span]) -> list[Edit]:
     """Return the edits that remove `spans`, and the bullets, rows and headings that held nothing else.
 
     A heading, a lead-in or a table's header stays if it has one of the sorted `kept_markers`.

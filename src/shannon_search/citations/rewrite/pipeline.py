@@ -12,7 +12,7 @@ from shannon_search.citations.read.reading import Reading, read
 from shannon_search.citations.read.resolve import cite
 from shannon_search.citations.read.sentences import Span
 from shannon_search.citations.rewrite.edits import Edit, EditedText
-from shannon_search.citations.rewrite.erasing import erase_markers, erasures, references_to, renumber_lists
+from shannon_search.citations.rewrite.erasing import erase_markers, erase_spans, references_to, renumber_lists
 from shannon_search.citations.sources import identity, merge_by_number
 
 _NewNumber = Callable[[int], int | None]
@@ -101,7 +101,7 @@ def _rewrite(
     places = [place for place in places if find_overlap(lost_claims, place.start, place.end) is None]
 
     citing = [place[:2] for place in places if any(each.number in successors for each in place.citations)]
-    edits = erasures(reading, [*lost_claims, *references_to(reading, gone)], citing)
+    edits = erase_spans(reading, [*lost_claims, *references_to(reading, gone)], citing)
     edits += renumber_lists(reading, edits) if claims else ()
     emptied = set()
     for place in places:

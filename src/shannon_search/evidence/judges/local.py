@@ -10,7 +10,7 @@ from shannon_search.evidence.judges.comparison import Comparison
 from shannon_search.evidence.judges.fields import check_fact
 from shannon_search.evidence.judges.score import BY_WORDS, WITH_MODEL, features, score
 from shannon_search.evidence.passages import passages_for
-from shannon_search.evidence.text.ranking import Page, unhyphenated
+from shannon_search.evidence.text.ranking import Page, dehyphenate
 from shannon_search.evidence.text.statement import Statement
 from shannon_search.extraction.facts import Fact
 
@@ -85,7 +85,7 @@ class LocalJudge:
             return None
         passages = Page(passages_for([claim], page, _PREMISE_CHARACTERS))
         sentences = [passages.slice(index) for index in range(len(passages.spans))]
-        odds = self._model.log_odds([(unhyphenated(sentence), claim.text) for sentence in sentences])
+        odds = self._model.log_odds([(dehyphenate(sentence), claim.text) for sentence in sentences])
         best, sentence = max(zip(odds, sentences, strict=True), default=(0.0, ""))
         return sentence if best >= _SURE and sentence in page.text else None
 
@@ -103,4 +103,4 @@ def model_input(comparison: Comparison) -> tuple[str, str]:
     """Return the premise and the claim that a model is asked about."""
     limit = _PREMISE_CHARACTERS * min(len(comparison.page.source_starts), 3)  # more would be truncated
     passages = passages_for([comparison.claim], comparison.page, limit)
-    return unhyphenated(passages), comparison.claim.text
+    return dehyphenate(passages), comparison.claim.text

@@ -6,7 +6,7 @@ from functools import cache, partial
 
 from shannon_search.evidence.text.numerals import rounds_to
 from shannon_search.evidence.text.ranking import Page, Weights
-from shannon_search.evidence.text.terms import Term, folded, terms_of
+from shannon_search.evidence.text.terms import Term, fold_word, terms_of
 
 Terms = Sequence[Term]
 
@@ -46,7 +46,7 @@ def find_wrong_name(claim: Terms, sentences: Sequence[Terms], page: Page) -> str
     # Word by word, "Gustave Eiffel" would fit wherever it stands, since each half vouches for the other.
     ours = _join_names(claim)
     weights = page.weights(ours)
-    names = {term: [*map(folded, term.text.split())] for term in ours if term.kind == "name"}
+    names = {term: [*map(fold_word, term.text.split())] for term in ours if term.kind == "name"}
     match = cache(partial(_match_name, names=names))
     theirs = [[*map(match, _join_names(sentence))] for sentence in sentences]
     stated = {term.key for sentence in theirs for term in sentence}
@@ -74,7 +74,7 @@ def _match_name(term: Term, names: Mapping[Term, list[str]]) -> Term:
     """Give a name the key of the claim's name that it shortens or extends, or else a key of its own."""
     if term.kind != "name":
         return term
-    words = [*map(folded, term.text.split())]  # stems will not do: "Roberts" is not "Robert"
+    words = [*map(fold_word, term.text.split())]  # stems will not do: "Roberts" is not "Robert"
     for name, its_words in names.items():
         shorter, longer = sorted((its_words, words), key=len)
         initials = [word[0] for word in longer]

@@ -45,7 +45,7 @@ NUMERAL = rf"""
 """A verbose pattern for one number in NFKC text, in digits of any script or in English words."""
 
 
-def canonical(match: regex.Match[str]) -> str:
+def normalize_numeral(match: regex.Match[str]) -> str:
     """Spell a match of `NUMERAL` in ASCII digits, without separators or needless zeros."""
     if match["spelled"]:
         digits = str(sum(_WORDS.get(word, 0) for word in regex.split("[- ]", match["spelled"].casefold())))

@@ -103,7 +103,7 @@ class Page:
         return self.text[self.spans[first][0] : self.spans[first if last is None else last][1]]
 
 
-def unhyphenated(text: str) -> str:
+def dehyphenate(text: str) -> str:
     """Join the words that were broken at a line's end."""
     return _HYPHENATION.sub("", text)
 

@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 import regex
 import Stemmer
 
-from shannon_search.evidence.text.numerals import NUMBER_WORDS, NUMERAL, canonical
+from shannon_search.evidence.text.numerals import NUMBER_WORDS, NUMERAL, normalize_numeral
 
 Kind = Literal["word", "name", "number", "year", "month", "weekday"]
 
@@ -221,7 +221,7 @@ def _token_terms(token: regex.Match[str], first: bool) -> list[Term]:
                 Term(str(year), "year", written),
             ]
         case "numeral":
-            key = canonical(token)
+            key = normalize_numeral(token)
             is_year = _YEAR.fullmatch(key) and token["digits"] and not token["power"]
             counts = written.casefold() not in ("one", "first", "second", "half", "quarter")
             return [Term(key, "year" if is_year else "number", written, certain=counts)]
@@ -231,7 +231,7 @@ def _token_terms(token: regex.Match[str], first: bool) -> list[Term]:
 @lru_cache(maxsize=20_000)
 def word_term(word: str, first: bool = False) -> Term | None:
     """Return a word's term, or None for a function word. `first` says that it opens a sentence."""
-    key = folded(word)
+    key = fold_word(word)
     capital = word[0].isupper()
     if key in _MONTH_OF and (capital or len(key) > 5):
         return Term(_MONTH_OF[key], "month", word)
@@ -248,7 +248,7 @@ def word_term(word: str, first: bool = False) -> Term | None:
 
 
 @lru_cache(maxsize=20_000)
-def folded(word: str) -> str:
+def fold_word(word: str) -> str:
     """Return a word without its case, dots and accents, and an abbreviation as what it stands for."""
     key = _ACCENT.sub("", unicodedata.normalize("NFD", word.casefold().replace(".", "")))
     return _SPELLINGS.get(key, key)

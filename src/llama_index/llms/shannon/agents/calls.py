@@ -13,7 +13,7 @@ from llama_index.llms.shannon.agents.storage import load_ledger, save_ledger
 from llama_index.llms.shannon.agents.transcript import find_numbers_in_memory, read_thread
 from llama_index.llms.shannon.searches import listen_for_searches
 from shannon_search import Bibliography, Source
-from shannon_search.integration import Ledger, SearchResult, without_passages
+from shannon_search.integration import Ledger, SearchResult, drop_text
 
 SEARCH_WAS_ASKED = "The tool had asked for a search of the web."
 """A note on the error of a call, by which the run's answer knows that its search brought nothing."""
@@ -57,7 +57,7 @@ class AgentCall:
     def finish(self, result: SearchResult) -> SearchResult:
         """Record and return the tool's result."""
         self.ledger.note_own_result(result)
-        self.report(Progress(sources=without_passages(result).sources))
+        self.report(Progress(sources=list(map(drop_text, result.sources))))
         return result
 
 
@@ -79,7 +79,7 @@ async def open_call(ctx: Context | None, given: Bibliography | None = None) -> A
     async with _use_ledger(ctx, given) if ctx else nullcontext(Ledger(Bibliography())) as ledger:
         call = AgentCall(ctx, ledger)
         try:
-            with ledger.numbering(), listen_for_searches(call.report_search):
+            with ledger.number_privately(), listen_for_searches(call.report_search):
                 yield call
         except Exception as error:
             if call.has_asked:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator
 
-from shannon_search.evidence.text.ranking import Page, unhyphenated
+from shannon_search.evidence.text.ranking import Page, dehyphenate
 from shannon_search.evidence.text.terms import terms_of
 
 _MAX_LABEL_TERMS = 3
@@ -17,7 +17,7 @@ class Line:
 
     def __init__(self, text: str, first: int, last: int, headers: str = "") -> None:
         self.first, self.last = first, last
-        self.text = text = unhyphenated(headers + text)
+        self.text = text = dehyphenate(headers + text)
         self.terms = terms_of(text)
         self.start = len(terms_of(headers))
         """The terms before this one are headers, which hold no value."""

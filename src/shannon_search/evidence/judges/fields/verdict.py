@@ -12,7 +12,7 @@ from shannon_search.evidence.judges.fields.subjects import find_other_topics, fi
 from shannon_search.evidence.judges.fields.ties import find_cue, fits_field, has_other_unit, unit_at
 from shannon_search.evidence.text.ranking import Page
 from shannon_search.evidence.text.statement import Statement
-from shannon_search.evidence.text.terms import Term, folded
+from shannon_search.evidence.text.terms import Term, fold_word
 from shannon_search.extraction.facts import Fact
 
 _PROSE_TERMS = 5
@@ -153,7 +153,9 @@ def _find_spans(value: Sequence[Term], line: Line) -> Iterator[range]:
     names &= {term.key for term in line.terms if term.kind == "name"}
 
     def spell(terms: Sequence[Term]) -> list[tuple[str, bool]]:
-        return sorted((folded(term.text) if term.key in names else term.key, term.negated) for term in terms)
+        return sorted(
+            (fold_word(term.text) if term.key in names else term.key, term.negated) for term in terms
+        )
 
     wanted = spell(value)
     for start in range(line.start, len(line.terms) - len(value) + 1):
