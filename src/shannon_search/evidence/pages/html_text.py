@@ -1,5 +1,6 @@
 """The text of an HTML page, in bounded time and memory."""
 
+import io
 import re
 import time
 import warnings
@@ -189,11 +190,13 @@ class _Outline:
         self._visibility = visibility
         self._states = ["shown"]
         """For each open element, whether its text is "shown", "hidden" or "never read"."""
-        self._lines: list[str] = []
+        self._lines = io.StringIO()  # a list of a million short lines would take several times the memory
         self._line: list[str] = []
 
     def start(self, tag: str, attributes: Mapping[str, str]) -> None:
-        self.size.start(tag, attributes)
+        attributes = attributes or {}  # lxml's own empty mapping is slow to search
+        if self.size.fits_a_tree:
+            self.size.start(tag, attributes)
         if tag in _BLOCKS:
             self._end_line()
         elif tag in _CELLS:
@@ -206,7 +209,8 @@ class _Outline:
         self._states.append(state)
 
     def end(self, tag: str) -> None:
-        self.size.end(tag)
+        if self.size.fits_a_tree:
+            self.size.end(tag)
         self._visibility.end()
         self._states.pop()
         if tag in _BLOCKS and (line := self._end_line()) and tag in ("title", "h1"):
@@ -220,11 +224,11 @@ class _Outline:
 
     def close(self) -> None:
         self._end_line()
-        self.text = "\n".join(self._lines)
+        self.text = self._lines.getvalue().removesuffix("\n")
 
     def _end_line(self) -> str:
         line = "".join(self._line).strip()
         self._line.clear()
         if line:
-            self._lines.append(line)
+            self._lines.write(line + "\n")
         return line
