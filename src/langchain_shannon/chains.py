@@ -4,9 +4,8 @@ from collections.abc import AsyncIterator, Iterator, Sequence
 from typing import TYPE_CHECKING, Any
 
 from langchain_core.callbacks import adispatch_custom_event, dispatch_custom_event
-from langchain_core.language_models import BaseLLM, LanguageModelInput
+from langchain_core.language_models import LanguageModelInput
 from langchain_core.messages import AIMessage, BaseMessage
-from langchain_core.prompts import BasePromptTemplate
 from langchain_core.retrievers import RetrieverLike
 from langchain_core.runnables import Runnable, RunnableConfig, RunnableParallel
 from langchain_core.runnables.config import merge_configs
@@ -32,6 +31,8 @@ from shannon_search.integration import (
 )
 
 if TYPE_CHECKING:
+    from langchain_core.prompts import BasePromptTemplate
+
     from shannon_search.evidence import Gate, Verifier
 
 SOURCES_EVENT = "shannon_sources"
@@ -45,7 +46,7 @@ def create_cited_chain(
     retrievers: RetrieverLike | Sequence[RetrieverLike],
     verifier: "Verifier | None" = None,
     gate: "Gate | None" = None,
-    prompt: str | BasePromptTemplate[Any] | None = None,
+    prompt: "str | BasePromptTemplate[Any] | None" = None,
 ) -> Runnable[LanguageModelInput, AIMessage]:
     """Return a chain that answers from your documents and the web, with citations in one numbering.
 
@@ -74,6 +75,8 @@ def create_cited_chain(
         print(answer_from(chain.invoke("How is green tea brewed?")).to_markdown())
         ```
     """
+    from langchain_core.language_models import BaseLLM  # slow to load
+
     if not isinstance(model, Runnable) or isinstance(model, BaseLLM):
         raise TypeError(f"model must be a chat model, not {type(model).__name__}.")
     if will_search(model):

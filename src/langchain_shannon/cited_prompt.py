@@ -2,8 +2,9 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Any, Self, TypeAlias
 
+from langchain_core import prompts  # it loads its classes, which is slow, when one is first used
 from langchain_core.messages import (
     AIMessage,
     BaseMessage,
@@ -13,18 +14,17 @@ from langchain_core.messages import (
     merge_message_runs,
 )
 from langchain_core.prompt_values import PromptValue
-from langchain_core.prompts import BasePromptTemplate
 
 from langchain_shannon.messages import without_citations
 from langchain_shannon.messages.texts import edit_texts
 from shannon_search.integration import HOW_TO_CITE, check_question, disarm_markers, remove_old_markers
 
-Prompt = str | BasePromptTemplate[Any] | None
+Prompt: TypeAlias = "str | prompts.BasePromptTemplate[Any] | None"
 
 
 def check_prompt(prompt: Prompt) -> None:
     """Raise if the prompt would not show the writer its passages and the question."""
-    if isinstance(prompt, BasePromptTemplate):
+    if isinstance(prompt, prompts.BasePromptTemplate):
         if set(prompt.input_variables) != {"context", "question"}:
             raise ValueError(
                 "The prompt's variables must be `context` and `question`, "
@@ -69,7 +69,7 @@ class Conversation:
     def to_messages(self, prompt: Prompt, context: str) -> list[BaseMessage]:
         """Return the writer's messages. The history goes before the last message of a template."""
         opening: list[BaseMessage]
-        if isinstance(prompt, BasePromptTemplate):
+        if isinstance(prompt, prompts.BasePromptTemplate):
             filled = prompt.format_prompt(context=context, question=str(self.turn[0].text))
             *opening, question = filled.to_messages()
         else:

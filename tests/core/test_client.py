@@ -207,6 +207,21 @@ def test_the_core_imports_no_framework_and_no_extra():
 
 
 @pytest.mark.parametrize(
+    ("adapter", "unneeded"),
+    [
+        ("langchain_shannon", {"langchain_core.prompts.base", "langchain_core.language_models.llms"}),
+        ("llama_index.llms.shannon", {"llama_index.core.agent"}),
+    ],
+)
+def test_an_adapter_does_not_import_the_slow_parts_of_its_framework(adapter, unneeded):
+    pytest.importorskip(adapter)
+    code = f"import sys, {adapter}; print(*sys.modules)"
+    loaded = set(subprocess.check_output([sys.executable, "-c", code], text=True).split())
+    assert adapter in loaded
+    assert not loaded & unneeded
+
+
+@pytest.mark.parametrize(
     ("missing", "code", "extra"),
     [
         ("langchain_core", "import langchain_shannon", "langchain"),

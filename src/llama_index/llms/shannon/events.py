@@ -10,7 +10,6 @@ from llama_index.core.base.llms.types import ChatResponse, CompletionResponse
 from llama_index.core.base.response.schema import AsyncStreamingResponse, Response, StreamingResponse
 from workflows.handler import WorkflowHandler
 
-from llama_index.llms.shannon.agents.events import RunEvents
 from llama_index.llms.shannon.responses import answer_from
 from llama_index.llms.shannon.searches import listen_for_searches
 from shannon_search import Answer, Event, Source
@@ -46,6 +45,8 @@ def acited_events(stream: WorkflowHandler | _EngineStream | _Items) -> AsyncGene
         ```
     """
     if isinstance(stream, WorkflowHandler):
+        from llama_index.llms.shannon.agents.events import RunEvents  # the agents are slow to load
+
         return RunEvents(stream)
     if isinstance(stream, _EngineStream):
         return arelay_events(partial(_relay_items, stream.response_gen, stream))

@@ -30,11 +30,13 @@ ESCAPED_BRACKET = re.compile(f"{_OPENER}|{_CLOSER}")
 
 # A locator names a place in a source. The way it opens tells it from the rest of `[1, n - 1]` or `[1, None]`.
 _LETTER = r"[^\W\d_]"
+# A letter from U+0400 to U+FFFF, given by what it is not: `re` is slow to compile so wide a range.
+_NO_FORMULA_LETTER = r"[^\W\d_\x00-\u03ff\U00010000-\U0010ffff]"
 _AFTER_A_PAGE_NUMBER = "|".join(
     [
         r":\d\d",  # 12:30
         rf"\. ?{_LETTER}| {_LETTER}++\.|{_LETTER}{{2}} {_LETTER}",  # 14. oldal, 14 p., 3rd paragraph
-        rf" ?(?=[\u0400-\uffff]){_LETTER}|(?!{_CLOSER})\\u",  # 14頁, also as JSON escapes it
+        rf" ?{_NO_FORMULA_LETTER}|(?!{_CLOSER})\\u",  # 14頁, also as JSON escapes it
     ]
 )
 _OPENS_A_LOCATOR = "|".join(
@@ -43,7 +45,7 @@ _OPENS_A_LOCATOR = "|".join(
         rf"{_LETTER}++(?:[.°]? ?\d|\. {_LETTER})",  # p. 14, Table 2, p. iv
         rf"{_LETTER}{{2,}}+ {_LETTER}",  # Appendix B
         rf"(?![a-z]){_LETTER}(?![A-Z]){_LETTER}{{5}}",  # Abstract
-        rf"(?=[\u0400-\uffff]){_LETTER}",  # any word in a script that formulas do not use
+        _NO_FORMULA_LETTER,  # any word in a script that formulas do not use
         rf"{_RANGE}(?:{_AFTER_A_PAGE_NUMBER})",
     ]
 )
