@@ -153,6 +153,14 @@ def test_nor_do_the_frameworks_own_streams(emulator):
     assert answer_from(chunk).scores().recall == 1
 
 
+async def test_nor_does_a_chains_async_stream(emulator):
+    emulator.script(Reply(DRAFT), Reply(REVISED))
+    chain = create_cited_chain(ChatShannon(), [HANDBOOK], gate=Gate(Verifier()))
+    [chunk] = [each async for each in chain.astream("Tea?")]
+    assert chunk.text == REVISED
+    assert answer_from(chunk).scores().recall == 1
+
+
 def test_an_agent_may_search_to_revise_and_neither_draft_nor_note_stays(run, emulator):
     bridge = "The 25 de Abril Bridge in Lisbon opened on 6 August 1966"
     look_up, search = calling("handbook", query="Tea?"), calling(query="When did the Lisbon bridge open?")

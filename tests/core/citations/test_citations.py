@@ -219,6 +219,22 @@ def test_dropped_sources_are_rebuilt_from_groups_and_repeats(cite):
     assert (answer.search_status, answer.unresolved_numbers) == ("found", [2])
 
 
+def test_dropped_sources_are_rebuilt_from_annotations_that_lie_on_no_marker(cite):
+    signs = cite("It is old (2). It is red (1).", [annotation(2, 10, 13), annotation(1, 25, 28)], ())
+    assert [(source.number, source.url[-1]) for source in signs.sources] == [(1, "1"), (2, "2")]
+    assert markers(signs) == [(2, "(2)"), (1, "(1)")]
+
+    statements = cite("It opened in 1966. It is long.", [annotation(3, 0, 18), annotation(2, 19, 30)], ())
+    assert [(source.number, source.url[-1]) for source in statements.sources] == [(1, "3"), (2, "2")]
+    assert [each.claim for each in statements.citations] == ["It opened in 1966.", "It is long."]
+
+
+def test_a_dropped_source_whose_annotation_missed_its_marker_gets_the_only_number_left(cite):
+    answer = cite("It is old [1]. It is red [3].", [annotation(1, 10, 13), annotation(3, 0, 0)], ())
+    assert [(source.number, source.url[-1]) for source in answer.sources] == [(1, "1"), (3, "3")]
+    assert markers(answer) == [(1, "[1]"), (3, "[3]")]
+
+
 def test_one_huge_paragraph_keeps_every_boundary(cite):
     answer = cite("".join(f"Fact number {n} is so. It has {n} parts [1]. " for n in range(3000)))
     assert [each.claim for each in answer.citations] == [f"It has {n} parts." for n in range(3000)]
